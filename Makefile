@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install demo test lint
+
+install: .venv/installed
+
+demo: install
+	$(BIN)/isoquality demo -o demo-output
+
+test: .venv/installed-dev
+	$(BIN)/pytest
+
+lint: .venv/installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --editable .
+	touch $@
+
+# The tests train small models, with the release of torch that trained the shipped ones.
+.venv/installed-dev: .venv/installed
+	$(BIN)/pip install --quiet torch==2.13.0 --editable '.[dev,train,pdf,cluster]'
+	touch $@

@@ -1,0 +1,76 @@
+"""Circles and boxes. Coordinates are 0-based pixel centres; y grows downwards."""
+
+from dataclasses import dataclass
+from math import ceil, floor
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]
+Floats = NDArray[np.float32]
+
+
+class Box(NamedTuple):
+    """Columns `left` to `right` and rows `top` to `bottom`, the last of each excluded."""
+
+    left: int
+    top: int
+    right: int
+    bottom: int
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.bottom - self.top, self.right - self.left
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        return slice(self.top, self.bottom), slice(self.left, self.right)
+
+    def within(self, other: "Box") -> "Box":
+        """The part that lies inside `other`, which may be empty."""
+        left = min(max(self.left, other.left), other.right)
+        top = min(max(self.top, other.top), other.bottom)
+        right = max(left, min(self.right, other.right))
+        return Box(left, top, right, max(top, min(self.bottom, other.bottom)))
+
+    def relative_to(self, other: "Box") -> "Box":
+        """The same pixels, counted from the corner of `other`."""
+        x, y = other.left, other.top
+        return Box(self.left - x, self.top - y, self.right - x, self.bottom - y)
+
+    @staticmethod
+    def of(image: NDArray[np.generic]) -> "Box":
+        return Box(0, 0, image.shape[1], image.shape[0])
+
+
+@dataclass(frozen=True, slots=True)
+class Circle:
+    x: float
+    y: float
+    radius: float
+
+    def box(self, scale: float = 1.0) -> Box:
+        """The pixels around this circle, its radius multiplied by `scale`."""
+        reach = self.radius * scale
+        x, y = self.x, self.y
+        return Box(floor(x - reach), floor(y - reach), ceil(x + reach) + 1, ceil(y + reach) + 1)
+
+    def squared_distances(self, box: Box) -> Floats:
+        """From the centre to each pixel of `box`."""
+        across = np.square(np.arange(box.left, box.right) - self.x).astype(np.float32)
+        down = np.square(np.arange(box.top, box.bottom) - self.y).astype(np.float32)
+        return down[:, None] + across
+
+    def disc(self, box: Box) -> NDArray[np.bool_]:
+        """Which pixels of `box` have their centre inside the circle or on it."""
+        return self.squared_distances(box) <= np.float32(self.radius**2)
+
+
+def fit_circle(x: NDArray[np.floating], y: NDArray[np.floating]) -> Circle:
+    """The least-squares circle through points (Kåsa's algebraic fit)."""
+    mean_x, mean_y = float(x.mean()), float(y.mean())
+    design = np.stack([x - mean_x, y - mean_y, np.ones_like(x)]).astype(np.float64)
+    squares = design[0] ** 2 + design[1] ** 2
+    a, b, c = np.linalg.lstsq(design @ design.T, design @ squares, rcond=None)[0].tolist()
+    return Circle(mean_x + a / 2, mean_y + b / 2, max(c + (a * a + b * b) / 4, 0.0) ** 0.5)

@@ -1,0 +1,98 @@
+"""The shipped weights, and the loader for them or for a user's own model folder.
+
+A model folder holds any of the shipped file names; those it lacks come from the package.
+"""
+
+import hashlib
+import zipfile
+from collections.abc import Mapping
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from isoquality.errors import ModelError
+from isoquality.files import write_atomically
+from isoquality.geometry import Floats
+
+FORMAT_VERSION = 1
+VERSION_KEY = "isoquality_format"
+_SHIPPED = Path(__file__).parent
+
+
+def _model_files(folder: Path) -> dict[str, Path]:
+    return {path.name: path for path in folder.glob("*") if path.suffix in (".onnx", ".npz")}
+
+
+def _check_version(path: Path, version: object) -> None:
+    if str(version) != str(FORMAT_VERSION):
+        raise ModelError(f"{path}: model format {version}; this release reads {FORMAT_VERSION}")
+
+
+class Network:
+    """An ONNX network with one input, run on the calling thread; safe to share."""
+
+    def __init__(self, path: Path) -> None:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        try:
+            self._session = onnxruntime.InferenceSession(
+                path.read_bytes(), options, providers=["CPUExecutionProvider"]
+            )
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ModelError(f"{path}: not a usable ONNX model: {error}") from error
+        _check_version(path, self._session.get_modelmeta().custom_metadata_map.get(VERSION_KEY))
+        self._input = self._session.get_inputs()[0].name
+
+    def __call__(self, batch: Floats) -> list[Floats]:
+        outputs: list[Floats] = self._session.run(None, {self._input: batch})
+        return outputs
+
+
+class Models:
+    """The shipped models, overridden by those in `folder`."""
+
+    def __init__(self, folder: str | Path | None = None) -> None:
+        self._paths = _model_files(_SHIPPED)
+        if folder is not None:
+            own = _model_files(Path(folder))
+            if not own:
+                raise ModelError(f"{folder}: no such folder, or it holds no .onnx or .npz model")
+            if unknown := sorted(own.keys() - self._paths.keys()):
+                known = ", ".join(sorted(self._paths))
+                raise ModelError(f"{own[unknown[0]]}: not the name of a model; these are: {known}")
+            self._paths |= own
+
+    @property
+    def version(self) -> str:
+        """A digest of the weights in use."""
+        digest = hashlib.sha256()
+        for name in sorted(self._paths):
+            digest.update(self._paths[name].read_bytes())
+        return digest.hexdigest()[:12]
+
+    def network(self, name: str) -> Network:
+        return Network(self._paths[f"{name}.onnx"])
+
+    def arrays(self, name: str) -> dict[str, NDArray[Any]]:
+        path = self._paths[f"{name}.npz"]
+        try:
+            with np.load(path, allow_pickle=False) as stored:
+                arrays = dict(stored)
+        except (OSError, ValueError, EOFError, zipfile.BadZipFile) as error:
+            raise ModelError(f"{path}: not a usable .npz model: {error}") from error
+        _check_version(path, arrays.pop(VERSION_KEY, None))
+        return arrays
+
+
+def save_arrays(path: Path, arrays: Mapping[str, ArrayLike]) -> None:
+    """Write a model that `Models.arrays` reads."""
+    content = BytesIO()
+    stamped: dict[str, Any] = {**arrays, VERSION_KEY: FORMAT_VERSION}
+    np.savez_compressed(content, **stamped)
+    write_atomically(path, content.getvalue())

@@ -1,0 +1,1 @@
+"""Results → tables, files, pictures and pages."""

@@ -1,0 +1,1 @@
+"""Fit and evaluate the models. Fitting needs the `train` extra."""
