@@ -1,0 +1,54 @@
+"""Self-contained HTML pages: one Jinja environment, which escapes every value, and one style."""
+
+import base64
+from functools import cache
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from isoquality._version import __version__
+from isoquality.files import write_atomically
+
+
+def render_page(template: str, **values: object) -> str:
+    """Fill a template of `output/templates`, which extends `base.html`."""
+    return _environment().get_template(template).render(values)
+
+
+def write_page(path: Path, template: str, **values: object) -> None:
+    # A file name that is not valid Unicode must not stop the page.
+    write_atomically(path, render_page(template, **values).encode(errors="backslashreplace"))
+
+
+def data_uri(content: bytes, media_type: str) -> str:
+    """An address that holds a picture, for `<img src>`."""
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+def percent(fraction: float | None) -> str:
+    """Three significant digits, and more where fewer would round up to 100 %."""
+    if fraction is None:
+        return "–"
+    value = 100 * fraction
+    digits = next(n for n in range(3, 18) if value == 100 or float(f"{value:.{n}g}") != 100)
+    text = f"{float(f'{value:.{digits}g}'):.12f}".rstrip("0").rstrip(".")
+    return f"{text}\N{NO-BREAK SPACE}%"
+
+
+def number(value: float | None, decimals: int = 0) -> str:
+    """Grouped thousands and fixed decimals; a dash for what is unknown."""
+    return "–" if value is None else f"{value:,.{decimals}f}"
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("isoquality.output"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(percent=percent, number=number, data_uri=data_uri)
+    environment.globals["version"] = __version__
+    return environment

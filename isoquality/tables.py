@@ -1,0 +1,198 @@
+"""The one reader of users' CSV tables, as people and spreadsheets save them.
+
+A table is UTF-8 text separated by commas, semicolons, tabs or bars. A byte-order mark, any line
+ending, a title above the header, blank rows and spaces around cells change nothing. Column names
+are lower-cased, with `_` for spaces and hyphens. Rows are numbered as a spreadsheet numbers them.
+"""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from isoquality.errors import TableError
+
+SEPARATORS = ",;\t|"
+HEADER_SEARCH_ROWS = 50
+
+# A cell that says that there is no number, in lower case.
+NO_NUMBER = ("", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "null", "none")
+# 1,234 and 1.234 are each a thousand and more in some countries, and about one in others.
+MAYBE_THOUSANDS = r"^[+-]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
+
+
+@dataclass(frozen=True)
+class Table:
+    """Where a file's header is and what it says."""
+
+    path: Path
+    separator: str
+    header_row: int
+    header: tuple[str, ...]  # a name per cell; "" where a column has none
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.header if name]
+
+    def fit(self, cells: Sequence[str], row: int) -> list[str]:
+        """One trimmed cell per column of the header."""
+        trimmed = [cell.strip() for cell in cells]
+        width = len(self.header)
+        if any(trimmed[width:]):
+            problem = f"{len(cells)} cells, but the header has {width}"
+            raise row_error(self.path, row, f"{problem}; quote cells that hold {self.separator!r}")
+        return trimmed[:width] + [""] * (width - len(trimmed))
+
+
+@dataclass(frozen=True)
+class Row:
+    """One row of a small table. `row["eye"]` is trimmed text, "" for an empty cell."""
+
+    table: Table
+    number: int
+    cells: dict[str, str]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells[column]
+
+    def get(self, column: str) -> str:
+        """The cell, or "" if the table has no such column."""
+        return self.cells.get(column, "")
+
+    def required(self, column: str) -> str:
+        if not self.get(column):
+            raise self.error(f"'{column}' is empty")
+        return self.cells[column]
+
+    def decimal(self, column: str) -> float | None:
+        """The cell as a number with either decimal mark; None if it is blank, NaN or N/A."""
+        text = self.get(column)
+        if text.lower() in NO_NUMBER:
+            return None
+        if doubtful_mark(self.table.separator) in text and re.match(MAYBE_THOUSANDS, text):
+            raise self.error(ambiguous_number(column, text))
+        try:
+            return float(text.replace(",", ".").replace("−", "-"))
+        except ValueError:
+            raise self.error(not_a_number(column, text)) from None
+
+    def error(self, problem: str) -> TableError:
+        return row_error(self.table.path, self.number, problem)
+
+
+def read_rows(path: str | Path, required: Sequence[str]) -> list[Row]:
+    """Every row that is not blank, for manifests and other tables that fit in memory."""
+    table = open_table(path, required)
+    with open_text(table.path) as text:
+        numbered = islice(records(table.path, text, table.separator), table.header_row, None)
+        fitted = [(number, table.fit(cells, number)) for number, cells in numbered]
+    return [
+        Row(table, number, {name: cells[i] for i, name in enumerate(table.header) if name})
+        for number, cells in fitted
+        if any(cells)
+    ]
+
+
+def open_table(path: str | Path, required: Sequence[str]) -> Table:
+    """Find the header: the first row that names every required column."""
+    path = Path(path)
+    wanted = set(required)
+    closest: tuple[str, ...] = ()
+    for number, line in enumerate(first_lines(path), start=1):
+        splits = {mark: tuple(map(column_name, split_line(line, mark))) for mark in SEPARATORS}
+        separator = max(splits, key=lambda mark: (len(wanted & {*splits[mark]}), len(splits[mark])))
+        header = splits[separator]
+        if any(header) and wanted <= set(header):
+            repeated = [name for name, count in Counter(header).items() if name and count > 1]
+            if repeated:
+                raise row_error(path, number, f"the column '{repeated[0]}' appears twice")
+            return Table(path, separator, number, header)
+        if not any(closest) or len(wanted & {*header}) > len(wanted & {*closest}):
+            closest = header
+    if not any(closest):
+        raise TableError(f"{path}: the file is empty")
+    missing = ", ".join(name for name in required if name not in closest)
+    raise TableError(f"{path}: no column named {missing}; found {shorten(', '.join(closest), 200)}")
+
+
+def column_name(text: str) -> str:
+    return re.sub(r"[\s-]+", "_", text.strip().lower())
+
+
+def first_lines(path: Path) -> list[str]:
+    with open_text(path) as text:
+        return list(islice(text, HEADER_SEARCH_ROWS))
+
+
+def split_line(line: str, separator: str) -> list[str]:
+    try:
+        return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+    except csv.Error:
+        return []
+
+
+def records(
+    path: Path, lines: Iterable[str], separator: str, first_row: int = 1
+) -> Iterator[tuple[int, list[str]]]:
+    """Numbered rows of cells. An unclosed quote is refused: it would swallow the rows after it."""
+    reader = csv.reader(
+        (line.rstrip(" \r\n") + "\n" for line in lines),
+        delimiter=separator,
+        skipinitialspace=True,
+        strict=True,
+    )
+    number = first_row
+    try:
+        for cells in reader:
+            yield number, cells
+            number += 1
+    except csv.Error as error:
+        raise row_error(path, number, f"a quotation mark is out of place ({error})") from error
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn a failure to read or decode `path` into a message."""
+    try:
+        if path.exists() and not path.is_file():
+            raise TableError(f"{path}: not a plain file")
+        yield
+    except OSError as error:
+        raise TableError(f"{path}: cannot read: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        raise TableError(f"{path}: not UTF-8 text; save it as CSV in UTF-8") from error
+
+
+@contextmanager
+def open_text(path: Path) -> Iterator[TextIO]:
+    with reading(path), path.open(encoding="utf-8-sig") as text:
+        yield text
+
+
+def doubtful_mark(separator: str) -> str:
+    """The mark that may group thousands: semicolons come from countries with decimal commas."""
+    return "." if separator == ";" else ","
+
+
+def row_error(path: Path, row: int, problem: str) -> TableError:
+    return TableError(f"{path}: row {row}: {problem}")
+
+
+def not_a_number(column: str, text: str) -> str:
+    return f"{shorten(text)!r} in '{column}' is not a plain number"
+
+
+def ambiguous_number(column: str, text: str) -> str:
+    return (
+        f"{text!r} in '{column}' may hold a decimal mark or a thousands separator; "
+        "save the file with commas between cells, decimal points and no thousands separators"
+    )
+
+
+def shorten(text: str, length: int = 60) -> str:
+    return text if len(text) <= length else f"{text[:length]}…"
