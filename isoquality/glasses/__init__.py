@@ -1,0 +1,17 @@
+"""Does the person wear glasses? Three detectors, each with its own features, and their fusion."""
+
+from isoquality.glasses.detectors import Evidence, GlassesDetectors, find_evidence
+from isoquality.glasses.fusion import FusionRule, fuse
+from isoquality.glasses.result import DETECTORS, Detection, DetectorName, Glasses
+
+__all__ = [
+    "DETECTORS",
+    "Detection",
+    "DetectorName",
+    "Evidence",
+    "FusionRule",
+    "Glasses",
+    "GlassesDetectors",
+    "find_evidence",
+    "fuse",
+]

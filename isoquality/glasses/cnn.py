@@ -1,0 +1,29 @@
+"""The cnn detector: a small convolutional network (after Struck 2017, section 3.2)."""
+
+import cv2
+import numpy as np
+
+from isoquality.geometry import Floats, Pixels
+from isoquality.glasses.view import View
+from isoquality.models import Models
+
+MODEL = "glasses-cnn"
+_LEAST_SPREAD = 4.0  # grey levels; keeps the noise of a blank frame from being magnified
+
+
+def network_input(pixels: Pixels) -> Floats:
+    """The view with its exposure taken out: mean 0, standard deviation about 1."""
+    mean, spread = (value.item() for value in cv2.meanStdDev(pixels))
+    standard = pixels.astype(np.float32)
+    standard -= mean
+    standard *= 1 / (spread + _LEAST_SPREAD)
+    return standard
+
+
+class CnnDetector:
+    def __init__(self, models: Models) -> None:
+        self._network = models.network(MODEL)
+
+    def __call__(self, view: View) -> float:
+        """The log-odds of glasses."""
+        return float(self._network(network_input(view.pixels)[None, None])[0].item())

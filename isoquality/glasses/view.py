@@ -1,0 +1,75 @@
+"""The small picture of the eye's surroundings that all three detectors read."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import cv2
+import numpy as np
+
+from isoquality.geometry import Box, Circle, Pixels
+
+WIDTH, HEIGHT = 320, 240  # of a 4:3 view; other shapes keep the area
+_SIDE_STEP = 16  # sides are multiples of this, so that the view halves exactly
+_MOST_ELONGATED = 3.0
+_FIELD = (11.0, 8.25)  # iris radii: a whole lens, and no more of the face
+_TYPICAL_RADIUS = 46.0  # of an iris in the view of a VGA capture
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """`pixels` shows `window` of the image. `iris` is in the view's own coordinates."""
+
+    pixels: Pixels
+    window: Box
+    iris: Circle
+
+
+def view_of(grey: Pixels, iris: Circle | None) -> View:
+    """Cut a wide image down to the field around the iris, and scale it to the working size."""
+    window = Box.of(grey) if iris is None else _field_around(iris, Box.of(grey))
+    height, width = window.shape
+    stretch = sqrt(min(max(width / height, 1 / _MOST_ELONGATED), _MOST_ELONGATED))
+    side = sqrt(WIDTH * HEIGHT) / _SIDE_STEP
+    size = round(side * stretch) * _SIDE_STEP, round(side / stretch) * _SIDE_STEP
+    pixels = _resized(grey[window.slices], size)
+    if iris is None:
+        return View(pixels, window, guess_iris(pixels))
+    across, down = size[0] / width, size[1] / height
+    x, y = (iris.x - window.left + 0.5) * across - 0.5, (iris.y - window.top + 0.5) * down - 0.5
+    return View(pixels, window, Circle(x, y, iris.radius * sqrt(across * down)))
+
+
+def guess_iris(pixels: Pixels) -> Circle:
+    """A typical iris around the spot that looks most like a pupil: dark, and not at the border."""
+    step = 8
+    small = shrunk(pixels, step).astype(np.float32)
+    darkness = cv2.morphologyEx(cv2.blur(small, (3, 3)), cv2.MORPH_BLACKHAT, np.ones((9, 9)))
+    central = np.sqrt(np.outer(np.hanning(small.shape[0]), np.hanning(small.shape[1])))
+    x, y = cv2.minMaxLoc((darkness + 1) * central)[3]
+    return Circle((x + 0.5) * step, (y + 0.5) * step, _TYPICAL_RADIUS)
+
+
+def shrunk(pixels: Pixels, factor: int) -> Pixels:
+    """Block means, for a power of two. Halving is OpenCV's fastest way to them."""
+    for _ in range(factor.bit_length() - 1):
+        pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+    return pixels
+
+
+def _field_around(iris: Circle, image: Box) -> Box:
+    """The field is moved, not cut, where it passes the image's border."""
+    width = min(image.right, max(1, round(_FIELD[0] * iris.radius)))
+    height = min(image.bottom, max(1, round(_FIELD[1] * iris.radius)))
+    left = min(max(round(iris.x - width / 2), 0), image.right - width)
+    top = min(max(round(iris.y - height / 2), 0), image.bottom - height)
+    return Box(left, top, left + width, top + height)
+
+
+def _resized(grey: Pixels, size: tuple[int, int]) -> Pixels:
+    # At most 16 samples stand for each pixel of the view, so a huge image costs no more.
+    ratio = max(grey.shape[1] / size[0], grey.shape[0] / size[1])
+    factor = 1 if ratio < 1.3 else 2 if ratio < 3 else 4
+    larger = size[0] * factor, size[1] * factor
+    if grey.shape != larger[::-1]:
+        grey = np.asarray(cv2.resize(grey, larger, interpolation=cv2.INTER_LINEAR))
+    return shrunk(grey, factor)
