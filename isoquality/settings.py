@@ -1,0 +1,82 @@
+"""TOML files → pydantic models, with errors that name the file and the key."""
+
+import tomllib
+from collections.abc import Mapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any, TypeVar, get_args
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from isoquality.errors import SettingsError
+
+MAX_SETTINGS_BYTES = 1 << 20
+
+Model = TypeVar("Model", bound=BaseModel)
+
+
+class Settings(BaseModel):
+    """Base of a model that users write by hand: frozen, and a misspelt key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
+
+
+def load_settings(path: str | Path, model: type[Model]) -> Model:
+    return validated(read_toml(path), model, str(path))
+
+
+def read_toml(path: str | Path) -> dict[str, Any]:
+    try:
+        with Path(path).open("rb") as file:
+            content = file.read(MAX_SETTINGS_BYTES + 1)
+        if len(content) > MAX_SETTINGS_BYTES:
+            raise SettingsError(f"{path}: larger than the limit of 1 MB for a settings file")
+        return tomllib.loads(content.decode("utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"{path}: cannot read: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise SettingsError(f"{path}: not UTF-8 text: save it as UTF-8") from error
+    except (ValueError, RecursionError) as error:
+        raise SettingsError(f"{path}: not valid TOML: {error}") from error
+
+
+def validated(data: Mapping[str, Any], model: type[Model], name: str) -> Model:
+    """`data` as a `model`. `name` says where the data came from."""
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        problems = "; ".join(_describe(problem, model) for problem in error.errors())
+        raise SettingsError(f"{name}: {problems}") from None
+
+
+def suggestion(word: str, known: list[str]) -> str:
+    """The end of a message about an unknown word."""
+    close = get_close_matches(word.lower(), known, n=1)
+    return f"did you mean '{close[0]}'?" if close else f"expected one of: {', '.join(known)}"
+
+
+def _describe(problem: Mapping[str, Any], model: type[BaseModel]) -> str:
+    key = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "extra_forbidden":
+        *parents, word = problem["loc"]
+        return f"unknown key '{key}': {suggestion(str(word), _keys_at(parents, model))}"
+    if problem["type"] == "missing":
+        return f"'{key}' is missing"
+    message = problem["msg"].removeprefix("Value error, ")
+    found = "" if problem["type"] == "value_error" else f", not {problem['input']!r:.60}"
+    return f"'{key}': {message}{found}" if key else f"{message}{found}"
+
+
+def _keys_at(location: list[str | int], model: type[BaseModel]) -> list[str]:
+    for part in location:
+        if field := model.model_fields.get(str(part)):
+            model = _model_in(field.annotation) or model
+    return [field.alias or name for name, field in model.model_fields.items()]
+
+
+def _model_in(annotation: Any) -> type[BaseModel] | None:
+    """The model that an annotation such as `dict[str, Limit] | None` holds."""
+    if inner := get_args(annotation):
+        return next(filter(None, map(_model_in, inner)), None)
+    is_model = isinstance(annotation, type) and issubclass(annotation, BaseModel)
+    return annotation if is_model else None
