@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from isoquality.decoding import MAX_PIXELS, decode, is_image, refuse_oversize
 from isoquality.errors import ImageError, SettingsError
-from isoquality.geometry import Pixels
+from isoquality.geometry import Floats, Pixels
 
 __all__ = [
     "MAX_FILE_BYTES",
@@ -20,6 +20,7 @@ __all__ = [
     "Source",
     "is_image",
     "load_image",
+    "load_levels",
     "name_of",
     "read_bytes",
 ]
@@ -65,21 +66,28 @@ def load_image(source: Source, *, bit_depth: int | None = None, name: str | None
     """
     if isinstance(source, Image):
         return source
-    if bit_depth is not None and not 8 <= bit_depth <= 16:
-        raise SettingsError(f"the bit depth must be 8 to 16, not {bit_depth}")
     name = name or name_of(source)
-    if isinstance(source, np.ndarray):
-        samples, declared = _checked(source, name), None
-    else:
-        samples, declared = decode(read_bytes(source), name)
-    samples = _without_alpha(samples)
-    if samples.dtype != np.uint8:
-        samples = _eight_bit(samples, declared, bit_depth, name)
+    samples, white = _samples(source, bit_depth, name)
+    if white & (white + 1):  # not a whole number of bits
+        samples = np.rint(samples * np.float32(255 / white))
+    elif white > 255:
+        samples = samples >> (white.bit_length() - 8)
     pixels = np.ascontiguousarray(samples, np.uint8)
     if pixels.ndim == 2:
         return Image(pixels, None, name)
     grey = np.asarray(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), np.uint8)
     return Image(grey, pixels if _has_colour(pixels) else None, name)
+
+
+def load_levels(source: Source, *, bit_depth: int | None = None) -> Floats:
+    """Grey levels from 0 to 255 that keep the low bits of deep samples, for measuring noise."""
+    if isinstance(source, Image):
+        return source.grey.astype(np.float32)
+    samples, white = _samples(source, bit_depth, name_of(source))
+    levels = samples.astype(np.float32) * np.float32(255 / white)
+    if levels.ndim == 2:
+        return levels
+    return np.asarray(cv2.cvtColor(levels, cv2.COLOR_RGB2GRAY), np.float32)
 
 
 def name_of(source: Source) -> str:
@@ -109,6 +117,18 @@ def read_bytes(source: str | os.PathLike[str] | bytes | bytearray | memoryview) 
     return content
 
 
+def _samples(source: Any, bit_depth: int | None, name: str) -> tuple[NDArray[Any], int]:
+    """Grey or RGB samples, and the value of white."""
+    if bit_depth is not None and not 8 <= bit_depth <= 16:
+        raise SettingsError(f"the bit depth must be 8 to 16, not {bit_depth}")
+    if isinstance(source, np.ndarray):
+        samples, declared = _checked(source, name), None
+    else:
+        samples, declared = decode(read_bytes(source), name)
+    samples = _without_alpha(samples)
+    return samples, 255 if samples.dtype == np.uint8 else _white(samples, declared, bit_depth, name)
+
+
 def _checked(array: NDArray[Any], name: str) -> NDArray[Any]:
     if not (array.size and (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4))):
         raise ImageError(f"{name}: expected the shape H×W, H×W×3 or H×W×4, not {array.shape}")
@@ -122,10 +142,7 @@ def _without_alpha(samples: NDArray[Any]) -> NDArray[Any]:
     return samples[..., 0] if samples.shape[2] < 3 else samples[..., :3]
 
 
-def _eight_bit(
-    samples: NDArray[Any], declared: int | None, bit_depth: int | None, name: str
-) -> NDArray[Any]:
-    """Keep the top eight bits. `declared` is the value of white, if the file gives one."""
+def _white(samples: NDArray[Any], declared: int | None, bit_depth: int | None, name: str) -> int:
     if samples.dtype.kind not in "iu":
         raise ImageError(
             f"{name}: {samples.dtype} samples have no fixed range: convert them to uint8 or uint16"
@@ -144,9 +161,7 @@ def _eight_bit(
             f"be {likely}-bit data: say how many bits are used with --bit-depth "
             "(in Python, bit_depth=)"
         )
-    if white & (white + 1):  # not a whole number of bits
-        return np.rint(samples * np.float32(255 / white))
-    return samples >> (white.bit_length() - 8)
+    return white
 
 
 def _widened_from_eight_bits(samples: NDArray[Any]) -> bool:

@@ -11,7 +11,7 @@ from PIL import Image as Pillow
 from PIL import ImageOps
 
 from isoquality.errors import ImageError, SettingsError
-from isoquality.image import MAX_FILE_BYTES, load_image
+from isoquality.image import MAX_FILE_BYTES, load_image, load_levels
 
 GREY = np.random.default_rng(0).integers(0, 256, (48, 64), np.uint8)
 RGB = np.random.default_rng(1).integers(0, 256, (48, 64, 3), np.uint8)
@@ -170,3 +170,9 @@ def test_limits_hold_before_decoding(tmp_path):
         file.truncate(MAX_FILE_BYTES + 1)
     with pytest.raises(ImageError, match="limit of 512 MB"):
         load_image(tmp_path / "sparse.png")
+
+
+def test_levels_keep_the_low_bits():
+    samples = np.array([[0, 1, 2048, 4095]], np.uint16)
+    levels = load_levels(written(samples, ".png"), bit_depth=12)
+    assert levels == pytest.approx(samples * 255.0 / 4095)
