@@ -1,0 +1,54 @@
+"""A closed boundary that is nearly a circle, as its radius at equal angles."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.geometry import Box, Circle, Floats
+
+ANGLES = np.arange(256) * (2 * np.pi / 256)  # from +x towards +y
+RAYS = np.exp(1j * ANGLES)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """`radii` are measured from the centre of `circle`, at `ANGLES`."""
+
+    circle: Circle
+    radii: NDArray[np.floating]
+
+    @classmethod
+    def of_circle(cls, circle: Circle) -> "Outline":
+        return cls(circle, np.full(len(ANGLES), circle.radius))
+
+    @classmethod
+    def through(cls, points: NDArray[np.complexfloating], centre: complex) -> "Outline":
+        """The outline through points x + iy, seen from `centre`."""
+        offsets = points - centre
+        radii = np.interp(ANGLES, np.angle(offsets), np.abs(offsets), period=2 * np.pi)
+        return cls(Circle(centre.real, centre.imag, float(radii.mean())), radii)
+
+    @property
+    def centre(self) -> complex:
+        return complex(self.circle.x, self.circle.y)
+
+    @property
+    def points(self) -> NDArray[np.complexfloating]:
+        return np.asarray(self.centre + self.radii * RAYS)
+
+    def depth(self, box: Box, step: int = 1) -> Floats:
+        """How far inside each pixel of `box` lies, along its ray; negative outside.
+
+        With a `step`, one value for the centre of each block of that size.
+        """
+        x, y = np.meshgrid(
+            np.arange(box.left, box.right, step, np.float32) + ((step - 1) / 2 - self.circle.x),
+            np.arange(box.top, box.bottom, step, np.float32) + ((step - 1) / 2 - self.circle.y),
+        )
+        distance, angle = cv2.cartToPolar(x.astype(np.float32), y.astype(np.float32))
+        ray = angle * np.float32(len(ANGLES) / (2 * np.pi))
+        radii = self.radii.astype(np.float32)[None]
+        edge = cv2.remap(radii, ray, 0 * ray, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)
+        return np.asarray(edge - distance, np.float32)

@@ -1,0 +1,28 @@
+"""Smooth random fields and soft edges."""
+
+import cv2
+import numpy as np
+
+from isoquality.geometry import Floats
+
+
+def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Floats:
+    """Noise of about unit variance, with features `grain` pixels wide."""
+    height, width = shape[:2]
+    cells = (round(height / max(grain, 1.0)) + 2, round(width / max(grain, 1.0)) + 2)
+    coarse = rng.standard_normal(cells, np.float32)
+    return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC))
+
+
+def step(distance: Floats, width: float = 1.0) -> Floats:
+    """0 to 1 over `width`, passing one half where `distance` is 0."""
+    return np.clip(distance * np.float32(1 / width) + np.float32(0.5), 0, 1)
+
+
+def bump(distance: Floats, width: float) -> Floats:
+    """1 where `distance` is 0, fading over `width`."""
+    return np.exp(-np.minimum(np.square(distance * np.float32(1 / width)), 30))
+
+
+def blend(under: Floats, over: Floats | float, cover: Floats) -> Floats:
+    return (under + (over - under) * cover).astype(np.float32, copy=False)
