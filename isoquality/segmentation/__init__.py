@@ -1,5 +1,6 @@
 """Image → `Segmentation`."""
 
+from isoquality.segmentation.loading import SEGMENTERS, Segmenter, load_segmenter
 from isoquality.segmentation.result import Label, Segmentation
 
-__all__ = ["Label", "Segmentation"]
+__all__ = ["SEGMENTERS", "Label", "Segmentation", "Segmenter", "load_segmenter"]

@@ -33,6 +33,7 @@ class Segmentation:
     `pupil_edge` holds the distance from the pupil's centre to its actual edge at equal angles,
     starting along +x and turning towards +y; NaN where the edge is hidden.
     `confidence`, 0 to 1, is how sure the segmenter is of its own result.
+    `other_iris` is a second iris in the same image, which this segmentation does not describe.
     """
 
     iris: Circle
@@ -41,6 +42,7 @@ class Segmentation:
     pupil_edge: NDArray[np.floating] | None = None
     confidence: float | None = None
     origin: tuple[int, int] = (0, 0)
+    other_iris: Circle | None = None
 
     def __post_init__(self) -> None:
         for name, circle in (("iris", self.iris), ("pupil", self.pupil)):

@@ -1,0 +1,109 @@
+"""The second network's output for one crop, and the `Segmentation` that it gives."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import pi, sqrt
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.geometry import Box, Circle, Floats, Pixels
+from isoquality.outline import RAYS, Outline
+from isoquality.segmentation.neural.views import CROP, CROP_RADIUS, EDGE_SOFTNESS, View
+from isoquality.segmentation.pupil_edge import TracedPupil, trace_pupil
+from isoquality.segmentation.result import Label, Segmentation
+
+IRIS, PUPIL, OPENING = range(3)
+_LOGIT_LEVELS = 16  # grey levels for one logit, with 0 at 127.5
+_RAY_COS, _RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
+_RAY_STEPS = (np.arange(24, dtype=np.float32) + 0.5) / 12  # out to twice the pupil's radius
+_EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
+_LARGEST_RATIO = 0.95
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    view: View
+    shapes: Floats  # logits of iris, pupil and eye opening, at half the crop's resolution
+    hiders: Floats  # logits of lashes and glare
+    presence: float  # probability that an iris is in view
+    confidence: float  # the IoU that the network expects of its own mask
+
+    def _disc(self, channel: int) -> Circle:
+        """The circle with a disc's area and centroid, in crop pixels."""
+        cover = 1 / (1 + np.exp(-np.clip(self.shapes[channel], -30, 30)))
+        # Faint scatter far from the disc would drag its centroid.
+        moments = cv2.moments(cv2.threshold(cover, 0.02, 0, cv2.THRESH_TOZERO)[1])
+        area = moments["m00"]
+        if area == 0:
+            return Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, 1.0)
+        # A logistic edge adds a fixed area to any disc.
+        radius = sqrt(max(4 * area / pi - (pi * EDGE_SOFTNESS) ** 2 / 3, 1.0))
+        return Circle(2 * moments["m10"] / area + 0.5, 2 * moments["m01"] / area + 0.5, radius)
+
+    @cached_property
+    def iris(self) -> Circle:
+        return self.view.to_image(self._disc(IRIS))
+
+    @property
+    def misfit(self) -> float:
+        """How far the iris is from where the crop assumed it, in radii."""
+        iris, view = self.iris, self.view
+        assumed = view.to_image(Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, CROP_RADIUS))
+        offset = abs(complex(iris.x - assumed.x, iris.y - assumed.y))
+        return (offset + abs(iris.radius - assumed.radius)) / assumed.radius
+
+    def outline(self, channel: int) -> Outline:
+        """Where a disc's logit crosses 0, in image pixels."""
+        disc = self._disc(channel)
+        steps = _RAY_STEPS * np.float32(disc.radius / 2)
+        x = _RAY_COS * steps + np.float32(disc.x / 2 - 0.25)
+        y = _RAY_SIN * steps + np.float32(disc.y / 2 - 0.25)
+        logits = cv2.remap(self.shapes[channel], x, y, cv2.INTER_LINEAR, borderValue=-9.0)
+        # Each sample counts for the share of its step that lies inside the edge.
+        inside = np.clip(logits * (12 * EDGE_SOFTNESS / disc.radius) + 0.5, 0, 1)
+        circle = self.view.to_image(disc)
+        return Outline(circle, np.maximum(inside.mean(axis=1), 0.1) * 2 * circle.radius)
+
+    @cached_property
+    def layers(self) -> Pixels:
+        """Iris, opening, lashes and glare at the crop's size; above 127 means yes."""
+        size = (CROP.right, CROP.bottom)
+        logits = [*(cv2.resize(self.shapes[k], size) for k in (IRIS, OPENING)), *self.hiders]
+        gain = _LOGIT_LEVELS
+        return np.asarray(
+            cv2.merge([cv2.addWeighted(a, gain, a, 0, 127.5, dtype=cv2.CV_8U) for a in logits])
+        )
+
+    def _visible(self, points: NDArray[np.complexfloating]) -> NDArray[np.bool_]:
+        at = self.view.from_image(points)
+        rows = np.clip(np.rint(at.imag).astype(int), 0, CROP.bottom - 1)
+        columns = np.clip(np.rint(at.real).astype(int), 0, CROP.right - 1)
+        _, opening, lashes, glare = self.layers[rows, columns].T
+        margin = _LOGIT_LEVELS
+        return np.asarray((opening > 128 + 2 * margin) & (np.maximum(lashes, glare) < 128 - margin))
+
+    def pupil(self, grey: Pixels) -> TracedPupil:
+        reach = max(2.0, _EDGE_REACH * self.iris.radius)
+        return trace_pupil(grey, self.outline(PUPIL), reach, self._visible)
+
+    def segmentation(self, grey: Pixels, other_iris: Circle | None) -> Segmentation | None:
+        iris, traced = self.iris, self.pupil(grey)
+        pupil, box = traced.outline.circle, self.view.box.within(Box.of(grey))
+        if not 0 < pupil.radius < _LARGEST_RATIO * iris.radius or not min(box.shape):
+            return None
+        planes = cv2.split(self.view.spread(self.layers, box))
+        in_iris, opening, lashes, glare = (plane > 127 for plane in planes)
+        labels = in_iris.view(np.uint8) + np.uint8(Label.SCLERA)
+        near = Circle(pupil.x, pupil.y, float(traced.outline.radii.max())).box().within(box)
+        if min(near.shape):
+            labels[near.relative_to(box).slices][traced.outline.depth(near) >= 0] = Label.PUPIL
+        ring = labels == Label.IRIS
+        labels *= opening & ~(lashes | glare)
+        ring &= opening
+        labels[ring & lashes] = Label.LASH
+        labels[ring & glare] = Label.REFLECTION
+        return Segmentation(
+            iris, pupil, labels, traced.edge, self.confidence, (box.left, box.top), other_iris
+        )

@@ -1,0 +1,67 @@
+"""Search from coarse to fine, and stop at the first scale that shows an iris."""
+
+from isoquality.geometry import Circle, Pixels
+from isoquality.image import Image
+from isoquality.models import Models
+from isoquality.segmentation.neural.locating import Candidate, candidates, frame_views
+from isoquality.segmentation.neural.prediction import Prediction
+from isoquality.segmentation.neural.views import Pyramid, View, standardise
+from isoquality.segmentation.result import Segmentation
+
+_LEAST_PRESENCE = 0.5
+_WORTH_A_SECOND_LOOK = 0.05  # presence
+_LARGEST_MISFIT = 0.17  # beyond it the disc nears the crop's edge
+_MOST_LOOKS = 3
+_SMALLEST_RADIUS = 8.0  # pixels
+
+
+class NeuralSegmenter:
+    """Safe to share between threads."""
+
+    def __init__(self, models: Models) -> None:
+        self._locator = models.network("iris-locator")
+        self._refiner = models.network("iris-refiner")
+
+    def __call__(self, image: Image) -> Segmentation | None:
+        found = self.find(image.grey)
+        if not found:
+            return None
+        return found[0].segmentation(image.grey, found[1].iris if len(found) > 1 else None)
+
+    def find(self, grey: Pixels) -> list[Prediction]:
+        """The irises in view, the most confident first."""
+        pyramid = Pyramid(grey)
+        for view in frame_views(*grey.shape[::-1]):
+            (output,) = self._locator(standardise(pyramid.look(view)))
+            if found := self._confirm(pyramid, candidates(output[0], view)):
+                return sorted(found, key=lambda prediction: -prediction.confidence)
+        return []
+
+    def _confirm(self, pyramid: Pyramid, proposed: list[Candidate]) -> list[Prediction]:
+        found: list[Prediction] = []
+        for iris, heat in proposed:
+            # Once one iris is known, only a likely second is worth the time.
+            if found and (heat < 0 or any(_overlap(iris, known.iris) for known in found)):
+                continue
+            prediction = self.refine(pyramid, iris)
+            if (
+                prediction.presence >= _LEAST_PRESENCE
+                and prediction.iris.radius >= _SMALLEST_RADIUS
+            ):
+                found.append(prediction)
+        return found
+
+    def refine(self, pyramid: Pyramid, iris: Circle) -> Prediction:
+        """Outline the iris near a rough circle, cropping again while it is badly framed."""
+        for _ in range(_MOST_LOOKS):
+            view = View.around(iris)
+            shapes, hiders, verdict = self._refiner(standardise(pyramid.look(view)))
+            prediction = Prediction(view, shapes[0], hiders[0], *verdict[0].tolist())
+            if prediction.presence < _WORTH_A_SECOND_LOOK or prediction.misfit < _LARGEST_MISFIT:
+                break
+            iris = prediction.iris
+        return prediction
+
+
+def _overlap(one: Circle, other: Circle) -> bool:
+    return abs(complex(one.x - other.x, one.y - other.y)) < one.radius + other.radius
