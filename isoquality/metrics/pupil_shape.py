@@ -1,0 +1,44 @@
+"""PUPIL_BOUNDARY_CIRCULARITY, clause 6.2.4."""
+
+import numpy as np
+
+from isoquality.segmentation import Segmentation
+
+_HARMONICS = 16  # the standard's M − 1
+_ANGLES = 256  # its N; our interpretation, as is dividing the distances by their mean
+_LEAST_SEEN = 1 / 3  # of the edge; with less, the result would be mostly interpolation
+_LEAST_ANGLES = 8
+
+
+def harmonic_power(segmentation: Segmentation) -> float | None:
+    """Σ |C(k) / N|² over the edge's harmonics, which does not depend on N."""
+    edge = segmentation.pupil_edge
+    if edge is None:
+        return None
+    seen = np.flatnonzero(np.isfinite(edge) & (edge > 0))
+    if len(seen) < max(_LEAST_ANGLES, _LEAST_SEEN * len(edge)):
+        return None
+    radii = edge.astype(np.float64)
+    if len(seen) < len(edge):
+        around = np.concatenate([seen - len(edge), seen, seen + len(edge)])
+        radii = np.interp(np.arange(len(edge)), around, radii[around % len(edge)])
+    spectrum = np.fft.rfft(radii)
+    harmonics = spectrum[1 : _HARMONICS + 1] / spectrum[0].real
+    return float(np.vdot(harmonics, harmonics).real)
+
+
+def circularity_from(power: float | None) -> float | None:
+    return None if power is None else max(0.0, 100 - _ANGLES * power)
+
+
+def irregularity_from(power: float | None) -> float | None:
+    """The RMS deviation of the edge from a circle, as a percentage of its radius."""
+    return None if power is None else float(100 * (2 * power) ** 0.5)
+
+
+def pupil_boundary_circularity(segmentation: Segmentation) -> float | None:
+    """0 to 100, where 100 is a circle; the standard sets no limit.
+
+    Hidden angles are interpolated. None without a `pupil_edge`, or if under a third of it is seen.
+    """
+    return circularity_from(harmonic_power(segmentation))

@@ -1,0 +1,73 @@
+"""SHARPNESS, clause 6.2.10."""
+
+import cv2
+import numpy as np
+
+from isoquality.geometry import Pixels
+from isoquality.metrics.regions import require_grey
+
+HALF_POWER = 1_800_000  # the standard's c: the power that scores 50
+_STRIDE = 4
+_SIZE = 9
+# The top-left quarter of the standard's 9×9 Laplacian of Gaussian, which is symmetric.
+_QUARTER = np.array(
+    [
+        [0, 1, 1, 2, 2],
+        [1, 2, 4, 5, 5],
+        [1, 4, 5, 3, 0],
+        [2, 5, 3, -12, -24],
+        [2, 5, 0, -24, -40],
+    ],
+    np.float32,
+)
+_STRIP_PIXELS = 400_000  # keeps the intermediate arrays in the processor's cache
+
+
+def sharpness(grey: Pixels) -> float | None:
+    """The whole image's power in the standard's band, 0 to 100; None below 9×9 pixels.
+
+    The standard sets no limit, and usable images score about 5 to 30. Gain, lashes and noise all
+    raise it, so judge focus by `focus`.
+    """
+    power = sharpness_power(grey)
+    return None if power is None else 100 * power**2 / (power**2 + HALF_POWER**2)
+
+
+def sharpness_power(grey: Pixels) -> float | None:
+    """The mean squared response at every fourth row and column, of windows inside the image."""
+    require_grey(grey)
+    if min(grey.shape) < _SIZE:
+        return None
+    rows, columns = ((length - _SIZE) // _STRIDE + 1 for length in grey.shape)
+    step = max(1, _STRIP_PIXELS // (_STRIDE * grey.shape[1]))
+    total = sum(
+        _squared_responses(grey[_STRIDE * row :], min(step, rows - row), columns)
+        for row in range(0, rows, step)
+    )
+    return total / (rows * columns)
+
+
+def _squared_responses(grey: Pixels, rows: int, columns: int) -> float:
+    """Add up the pixels that share a coefficient, and multiply only then."""
+    height, width = _STRIDE * (rows + 1) + 1, _STRIDE * (columns + 2)
+    strip = grey[:height, :width]
+    if strip.shape[1] < width:  # pad to whole groups of four; the padding is never read
+        strip = np.pad(strip, ((0, 0), (0, width - strip.shape[1])))
+    phases = cv2.split(strip.reshape(height, -1, _STRIDE))
+
+    across = np.empty((5, height, columns), np.uint16)
+    for near in range(4):
+        far = 8 - near
+        mirrored = phases[far % _STRIDE][:, far // _STRIDE :][:, :columns]
+        cv2.add(phases[near][:, :columns], mirrored, across[near], dtype=cv2.CV_16U)
+    across[4] = phases[0][:, 1 : columns + 1]
+
+    folded = np.empty((5, 5, rows, columns), np.uint16)
+    for near in range(4):
+        mirrored = across[:, 8 - near :: _STRIDE][:, :rows]
+        np.add(across[:, near::_STRIDE][:, :rows], mirrored, out=folded[near])
+    folded[4] = across[:, 4::_STRIDE][:, :rows]
+
+    # Every sum is a whole number below 2**24, so float32 is exact.
+    responses = np.einsum("ij,ijrc->rc", _QUARTER, folded.astype(np.float32))
+    return float(cv2.norm(responses, cv2.NORM_L2SQR))

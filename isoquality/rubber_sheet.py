@@ -1,0 +1,93 @@
+"""Daugman's rubber sheet: the ring between the two circles, unwrapped to a rectangle.
+
+Rows run from the pupil outwards. Columns start along +x and turn towards +y.
+"""
+
+from functools import cache
+from math import pi
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.geometry import Box, Circle, Floats, Pixels
+from isoquality.segmentation import Label, Segmentation
+
+Shape = tuple[int, int]
+
+
+class Sheet(NamedTuple):
+    pixels: Floats
+    usable: NDArray[np.bool_]
+
+
+class Grid(NamedTuple):
+    """Image coordinates to sample at."""
+
+    x: Floats
+    y: Floats
+
+
+@cache
+def directions(count: int) -> Floats:
+    """The cosines and the sines of `count` equal angles."""
+    angles = np.arange(count) * (2 * pi / count)
+    return np.array([np.cos(angles), np.sin(angles)], np.float32)
+
+
+def grid_between(inner: Circle, outer: Circle, shape: Shape) -> Grid:
+    """The centres of the cells of a sheet that is stretched between two circles."""
+    rows, columns = shape
+    cosines, sines = directions(columns)
+    outwards = (np.arange(rows, dtype=np.float32)[:, None] + 0.5) / rows
+    radii = float(inner.radius) + outwards * float(outer.radius - inner.radius)
+    x = float(inner.x) + outwards * float(outer.x - inner.x) + radii * cosines
+    y = float(inner.y) + outwards * float(outer.y - inner.y) + radii * sines
+    return Grid(x, y)
+
+
+def labels_at(segmentation: Segmentation, grid: Grid) -> Pixels:
+    """The label nearest to each point."""
+    if not segmentation.mask.size:
+        return np.zeros(grid.x.shape, np.uint8)
+    left, top = segmentation.origin
+    x, y = grid.x - int(left), grid.y - int(top)
+    return np.asarray(cv2.remap(segmentation.mask, x, y, cv2.INTER_NEAREST), np.uint8)
+
+
+def shrink(pixels: Pixels, factor: int) -> Pixels:
+    """Means of `factor` × `factor` blocks; what is left over at the right and bottom is dropped."""
+    if factor <= 1:
+        return pixels
+    height, width = pixels.shape[0] // factor, pixels.shape[1] // factor
+    whole = pixels[: height * factor, : width * factor]
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
+def pixels_at(pixels: Pixels, grid: Grid, box: Box, spacing: float) -> Floats:
+    """The image at points within `box`, averaged over about `spacing` pixels against aliasing."""
+    box = box.within(Box.of(pixels))
+    if not min(box.shape):
+        return np.zeros(grid.x.shape + pixels.shape[2:], np.float32)
+    factor = max(1, min(int(spacing), *box.shape))
+    window = shrink(pixels[box.slices], factor).astype(np.float32)
+    x = (grid.x - (box.left + (factor - 1) / 2)) / factor
+    y = (grid.y - (box.top + (factor - 1) / 2)) / factor
+    sampled = cv2.remap(window, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(sampled, np.float32)
+
+
+def unwrap_usable(segmentation: Segmentation, shape: Shape) -> NDArray[np.bool_]:
+    """Which cells of a sheet of `shape` (rows, columns) show usable iris."""
+    grid = grid_between(segmentation.pupil, segmentation.iris, shape)
+    return np.equal(labels_at(segmentation, grid), Label.IRIS.value)
+
+
+def unwrap(pixels: Pixels, segmentation: Segmentation, shape: Shape) -> Sheet:
+    """The iris of a grey or colour image as a sheet of `shape` (rows, columns)."""
+    iris, pupil = segmentation.iris, segmentation.pupil
+    grid = grid_between(pupil, iris, shape)
+    spacing = min((iris.radius - pupil.radius) / shape[0], 2 * pi * iris.radius / shape[1])
+    usable = labels_at(segmentation, grid) == Label.IRIS.value
+    return Sheet(pixels_at(pixels, grid, iris.box(1.05), spacing), usable)
