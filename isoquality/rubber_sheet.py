@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Box, Circle, Floats, Pixels
-from isoquality.segmentation import Label, Segmentation
+from isoquality.segmentation.result import Label, Segmentation
 
 Shape = tuple[int, int]
 

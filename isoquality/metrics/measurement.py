@@ -4,6 +4,8 @@ from isoquality.errors import SettingsError
 from isoquality.geometry import Box, Pixels
 from isoquality.metrics import circles, pupil_shape, usable_area
 from isoquality.metrics.contrast import GreyLevels, grey_levels
+from isoquality.metrics.edge_blur import edge_blur
+from isoquality.metrics.gaze import gaze
 from isoquality.metrics.grey_scale import entropy
 from isoquality.metrics.regions import Counts, histogram, require_grey
 from isoquality.metrics.results import Estimates, Measurements, Metrics
@@ -49,6 +51,8 @@ def measure(
     usable, occlusion = usable_area.ring_shares(segmentation, frame)
     edge_power = pupil_shape.harmonic_power(segmentation)
     detail = iris_detail(grey, segmentation)
+    blur = edge_blur(grey, segmentation)
+    looking = gaze(grey, segmentation)
     metrics = Metrics(
         usable_iris_area=usable,
         iris_sclera_contrast=None if masked else levels.iris_sclera_contrast,
@@ -63,9 +67,14 @@ def measure(
     )
     estimates = Estimates(
         focus=detail.focus,
+        motion_blur=blur.ratio,
+        motion_angle=blur.angle,
+        gaze_azimuth=looking.azimuth,
+        gaze_elevation=looking.elevation,
         lid_opening=usable_area.lid_opening(segmentation, frame),
         pupil_brightness=levels.pupil_brightness,
         pupil_irregularity=pupil_shape.irregularity_from(edge_power),
+        pupil_edge_width=blur.width,
         texture=detail.texture,
         unwrapped_usable_area=usable_area.unwrapped_usable_area(segmentation),
         segmentation_confidence=segmentation.confidence,

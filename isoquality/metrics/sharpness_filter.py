@@ -10,15 +10,12 @@ HALF_POWER = 1_800_000  # the standard's c: the power that scores 50
 _STRIDE = 4
 _SIZE = 9
 # The top-left quarter of the standard's 9×9 Laplacian of Gaussian, which is symmetric.
-_QUARTER = np.array(
-    [
-        [0, 1, 1, 2, 2],
-        [1, 2, 4, 5, 5],
-        [1, 4, 5, 3, 0],
-        [2, 5, 3, -12, -24],
-        [2, 5, 0, -24, -40],
-    ],
-    np.float32,
+_QUARTER = (
+    (0, 1, 1, 2, 2),
+    (1, 2, 4, 5, 5),
+    (1, 4, 5, 3, 0),
+    (2, 5, 3, -12, -24),
+    (2, 5, 0, -24, -40),
 )
 _STRIP_PIXELS = 400_000  # keeps the intermediate arrays in the processor's cache
 
@@ -55,19 +52,14 @@ def _squared_responses(grey: Pixels, rows: int, columns: int) -> float:
         strip = np.pad(strip, ((0, 0), (0, width - strip.shape[1])))
     phases = cv2.split(strip.reshape(height, -1, _STRIDE))
 
-    across = np.empty((5, height, columns), np.uint16)
-    for near in range(4):
-        far = 8 - near
-        mirrored = phases[far % _STRIDE][:, far // _STRIDE :][:, :columns]
-        cv2.add(phases[near][:, :columns], mirrored, across[near], dtype=cv2.CV_16U)
-    across[4] = phases[0][:, 1 : columns + 1]
-
-    folded = np.empty((5, 5, rows, columns), np.uint16)
-    for near in range(4):
-        mirrored = across[:, 8 - near :: _STRIDE][:, :rows]
-        np.add(across[:, near::_STRIDE][:, :rows], mirrored, out=folded[near])
-    folded[4] = across[:, 4::_STRIDE][:, :rows]
-
     # Every sum is a whole number below 2**24, so float32 is exact.
-    responses = np.einsum("ij,ijrc->rc", _QUARTER, folded.astype(np.float32))
+    responses = np.zeros((rows, columns), np.float32)
+    for x, weights in enumerate(_QUARTER):
+        left, right = (phases[n % _STRIDE][:, n // _STRIDE :][:, :columns] for n in (x, 8 - x))
+        pairs = cv2.add(left, right, dtype=cv2.CV_16U)
+        for y, weight in enumerate(weights):
+            if weight:
+                fours = pairs[y::_STRIDE][:rows] + pairs[8 - y :: _STRIDE][:rows]
+                counted = (1 + (x == 4)) * (1 + (y == 4))  # the middle lines mirror themselves
+                responses += fours * np.float32(weight / counted)
     return float(cv2.norm(responses, cv2.NORM_L2SQR))

@@ -1,6 +1,7 @@
 """`focus` and `texture`: our own measures of the detail in the unoccluded iris."""
 
 from functools import cache
+from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
@@ -14,9 +15,9 @@ from isoquality.segmentation import Label, Segmentation
 
 _RADIUS = 48  # every iris is resampled to this, so that scale does not matter
 _NOISE_RADIUS = 100  # a larger iris is first shrunk towards this, for speed
-_SIGMAS = (0.7, 1.4, 2.8)  # their differences are a fine band and a coarse one
+_SIGMAS = (0.85, 1.5, 2.8)  # their differences are a fine band and a coarse one
 _LEAST_PIXELS = 150
-_BLURRED, _SHARP = 0.1, 1.0  # ratios of fine to coarse power that score 0 and 100
+_BLURRED, _SHARP = 0.18, 0.95  # ratios of fine to coarse power that score 0 and 100
 _MEAN_TO_RMS = (np.pi / 2) ** 0.5
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
 
@@ -53,11 +54,12 @@ def iris_detail(grey: Pixels, segmentation: Segmentation) -> Detail:
 
     weights = clear.astype(np.float32)
     patch *= weights
-    smooth = [_blur(patch, sigma) / (_blur(weights, sigma) + 1e-6) for sigma in _SIGMAS]
+    sigmas = _sigmas(scale / factor)
+    smooth = [_blur(patch, sigma) / (_blur(weights, sigma) + 1e-6) for sigma in sigmas]
     noise = _noise_power(pixels, usable) * scale**2
     fine, coarse = (
         max(0, (_MEAN_TO_RMS * cv2.mean(cv2.absdiff(a, b), clear)[0]) ** 2 - noise * gain)
-        for a, b, gain in zip(smooth, smooth[1:], _noise_gains(), strict=False)
+        for (a, b), gain in zip(pairwise(smooth), _noise_gains(), strict=True)
     )
     ratio = max(_BLURRED, fine / max(coarse, 1e-3))
     return Detail(
@@ -66,8 +68,14 @@ def iris_detail(grey: Pixels, segmentation: Segmentation) -> Detail:
     )
 
 
+def _sigmas(pixel: float) -> list[float]:
+    """`_SIGMAS`, less the blur that source pixels of this size, and resampling them, have added."""
+    added = min(pixel**2 / 4, 0.8 * _SIGMAS[0] ** 2)
+    return [(sigma**2 - added) ** 0.5 for sigma in _SIGMAS]
+
+
 def _blur(patch: Floats, sigma: float) -> Floats:
-    size = 2 * round(2.5 * sigma) + 1
+    size = 2 * max(2, round(2.5 * sigma)) + 1
     return np.asarray(cv2.GaussianBlur(patch, (size, size), sigma), np.float32)
 
 
@@ -77,7 +85,7 @@ def _noise_gains() -> list[float]:
     impulse = np.zeros((31, 31), np.float32)
     impulse[15, 15] = 1
     smooth = [_blur(impulse, sigma) for sigma in _SIGMAS]
-    return [float(np.square(a - b).sum()) for a, b in zip(smooth, smooth[1:], strict=False)]
+    return [float(np.square(a - b).sum()) for a, b in pairwise(smooth)]
 
 
 def _noise_power(pixels: Pixels, usable: Pixels) -> float:
