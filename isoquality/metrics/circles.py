@@ -26,7 +26,7 @@ def iris_pupil_concentricity(segmentation: Segmentation) -> float:
 
 
 def margin_adequacy(segmentation: Segmentation, shape: tuple[int, ...]) -> float:
-    """How far the tightest margin is met in an image of `shape`, 0 to 100; above 80 is acceptable."""
+    """How far an image of `shape` meets the tightest margin, 0 to 100; over 80 is acceptable."""
     height, width = shape[:2]
     iris = segmentation.iris
     beside = (min(iris.x, width - iris.x) - iris.radius) / (SIDE_MARGIN * iris.radius)

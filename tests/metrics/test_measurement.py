@@ -50,7 +50,7 @@ def test_a_window_of_the_mask_gives_the_same_as_the_whole(good):
 
 
 def test_a_mask_of_another_image_is_refused(good):
-    with pytest.raises(SettingsError, match="640×480 .* does not fit an image of 320×240"):
+    with pytest.raises(SettingsError, match=r"640×480 .* does not fit an image of 320×240"):
         metrics.measure(good[0][::2, ::2], circles())
 
 

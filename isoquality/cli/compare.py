@@ -1,0 +1,66 @@
+"""`isoquality compare`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import BAD_INPUT, REJECTED, app
+from isoquality.cli.options import (
+    BitDepthOption,
+    JobsOption,
+    ModelsOption,
+    SchedulerOption,
+    SegmenterOption,
+)
+
+
+@app.command()
+def compare(
+    manifest: Annotated[
+        Path, typer.Argument(help="A CSV file with the columns file, subject and eye.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The scores: a .csv or .parquet file.")
+    ],
+    comparator: Annotated[
+        str, typer.Option(metavar="NAME", help="iris-code, regional, lbp-src, periocular or fused.")
+    ] = "iris-code",
+    policy: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="Samples that it rejects count as not acquired."),
+    ] = None,
+    max_non_mated: Annotated[
+        int | None, typer.Option(metavar="N", min=0, help="Sample this many non-mated pairs.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses that sample.")] = 0,
+    segmenter: SegmenterOption = None,
+    models: ModelsOption = None,
+    bit_depth: BitDepthOption = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+) -> None:
+    """Compare the images of a manifest, and write distances for `report`."""
+    from isoquality.parallel import use_one_thread
+
+    use_one_thread()
+    from isoquality.output import score_file
+
+    done = score_file.compare(
+        manifest,
+        output,
+        comparator,
+        policy=policy,
+        segmenter=segmenter,
+        models=models,
+        bit_depth=bit_depth,
+        max_non_mated=max_non_mated,
+        seed=seed,
+        jobs=jobs,
+        scheduler=scheduler,
+    )
+    for line in score_file.summary(done):
+        typer.echo(line, err=True)
+    typer.echo(f"Wrote {output} and {score_file.attempts_path(output)}", err=True)
+    outcomes = done.outcomes.keys() - {"ok", "not_captured"}
+    raise typer.Exit(BAD_INPUT if "error" in outcomes else REJECTED if outcomes else 0)

@@ -1,0 +1,91 @@
+"""Which samples meet which. The work grows with the pairs kept, not with all possible pairs."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+
+from isoquality.errors import SettingsError
+from isoquality.recognition.comparator import Indices
+from isoquality.recognition.manifest import Entry
+
+_NONE = np.empty(0, np.intp)
+
+
+class Pairing:
+    """Every probe with every reference or, without roles, every unordered pair once.
+
+    Pairs of identical files (equal `digests`) and of one subject's one visit are left out.
+    `max_non_mated` keeps exactly that many non-mated pairs, each as likely as any other and spread
+    evenly over the probes.
+    """
+
+    def __init__(
+        self,
+        samples: Sequence[Entry],
+        digests: Sequence[bytes | None],
+        max_non_mated: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        if min(max_non_mated or 0, seed) < 0:
+            raise SettingsError("the number of non-mated pairs and the seed cannot be negative")
+        self.probes = [index for index, one in enumerate(samples) if one.role != "reference"]
+        self._references = np.flatnonzero([one.role != "probe" for one in samples])
+        self._unordered = not samples[0].role
+        self._seed = seed
+        self._copies = self._alike(digests)
+        self._visits = self._alike([(s.subject, s.visit) if s.visit else None for s in samples])
+        self._eyes = self._alike([(s.subject, s.eye) for s in samples])
+
+        self.identical = self.same_visit = self.mated = 0
+        available = []
+        for probe in self.probes:
+            start = self._start(probe)
+            copies = np.count_nonzero(self._copies[probe] >= start)
+            barred, mated = self._barred_and_mated(probe)
+            self.identical += int(copies)
+            self.same_visit += len(barred) - int(copies)
+            self.mated += len(mated)
+            available.append(len(self._references) - start - len(barred) - len(mated))
+        total = sum(available)
+        self.non_mated = total if max_non_mated is None else min(total, max_non_mated)
+        # Rounding the running total from a random start keeps each probe's share unbiased.
+        offset = int(np.random.default_rng(seed).integers(max(total, 1)))
+        sums = [(n * self.non_mated + offset) // max(total, 1) for n in accumulate([0, *available])]
+        self._quotas = dict(zip(self.probes, (b - a for a, b in pairwise(sums)), strict=True))
+
+    def references_of(self, probe: int) -> Indices:
+        """The samples that `probe` is compared with, in order."""
+        start = self._start(probe)
+        barred, mated = self._barred_and_mated(probe)
+        taken = np.union1d(barred, mated)
+        available = len(self._references) - start - len(taken)
+        if self._quotas[probe] == available:
+            return np.delete(self._references[start:], barred - start)
+        rng = np.random.default_rng([self._seed, 1 + probe])  # [seed, 0] would repeat the offset's
+        drawn = start + rng.choice(available, self._quotas[probe], replace=False)
+        drawn += np.searchsorted(taken - np.arange(len(taken)), drawn, side="right")
+        return self._references[np.sort(np.concatenate([mated, drawn]))]
+
+    def gallery_of(self, probe: int) -> Indices:
+        """Every reference that `probe` may meet, whether or not this pair is reported."""
+        itself = np.flatnonzero(self._references == probe)
+        barred = np.concatenate([itself, self._copies[probe], self._visits[probe]])
+        return np.delete(self._references, barred)
+
+    def _start(self, probe: int) -> int:
+        return probe + 1 if self._unordered else 0
+
+    def _barred_and_mated(self, probe: int) -> tuple[Indices, Indices]:
+        barred = np.union1d(self._copies[probe], self._visits[probe])
+        mated = np.setdiff1d(self._eyes[probe], barred, assume_unique=True)
+        return barred[barred >= self._start(probe)], mated[mated >= self._start(probe)]
+
+    def _alike(self, keys: Sequence[Hashable]) -> list[Indices]:
+        """For each sample, the places among the references of those that share its key."""
+        groups = defaultdict(list)
+        for place, index in enumerate(self._references.tolist()):
+            groups[keys[index]].append(place)
+        arrays = {key: np.array(places) for key, places in groups.items() if key is not None}
+        return [arrays.get(key, _NONE) for key in keys]
