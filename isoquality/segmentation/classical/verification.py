@@ -1,0 +1,111 @@
+"""A close look at one candidate: is it an iris, with a pupil inside and sclera beside it?"""
+
+from dataclasses import dataclass
+from math import hypot
+
+import numpy as np
+
+from isoquality.geometry import Box, Circle, Pixels
+from isoquality.segmentation.classical.operator import (
+    Operator,
+    arcs_of,
+    around,
+    best_circle,
+    edge_votes,
+)
+from isoquality.segmentation.classical.reflections import find_reflections, inpainted
+from isoquality.segmentation.classical.view import (
+    Flags,
+    View,
+    grown,
+    log_of,
+    median_of,
+    offsets,
+    view_of,
+)
+
+RADIUS = 32  # of a candidate while it is verified
+LIMBUS_RADII = np.arange(28.0, 37.0)
+PUPIL_RADII = np.arange(4.0, 27.0)  # 12 to 81 % of the iris
+WHOLE_CIRCLE = 0.7  # the operator seldom passes this on a circle that a lid cuts
+DISTINCT_EDGES = 8.0  # pixels between two circles, below which they may be one edge found twice
+CLEAR_PUPIL = 0.35  # log contrast with the iris beside it, at which a pupil is fully believed
+
+
+@dataclass(frozen=True)
+class Found:
+    """`evidence` ranks candidates; the others are the operator's values, up to 1."""
+
+    iris: Circle
+    pupil: Circle
+    limbus_evidence: float
+    whole_limbus_evidence: float
+    pupil_evidence: float
+    evidence: float
+
+
+def verify(
+    pixels: Pixels, candidate: Circle, operator: Operator, inner: Found | None = None
+) -> Found:
+    """`inner` is an earlier candidate whose outer circle is to be taken as the pupil."""
+    view = view_of(pixels, candidate.box(1.5), RADIUS / candidate.radius)
+    reflections = find_reflections(view, 9)
+    view = inpainted(view, reflections)
+    start = view.to_view(candidate)
+    centres = around(start.x, start.y, 4)
+    arcs = arcs_of(edge_votes(operator.channels(view), 1.5), centres, LIMBUS_RADII)
+    of_limbus, iris = best_circle(operator.arcs(arcs), centres, LIMBUS_RADII)
+
+    if inner is None:
+        of_pupil, pupil = _pupil_within(view, iris, reflections)
+    else:
+        of_pupil, pupil = inner.whole_limbus_evidence, view.to_view(inner.iris)
+    gap = iris.radius - pupil.radius - hypot(iris.x - pupil.x, iris.y - pupil.y)
+    of_pupil *= min(1, _pupil_contrast(view, iris, pupil) / CLEAR_PUPIL)
+    of_pupil *= min(1, max(0, gap) / DISTINCT_EDGES)
+
+    # Lids cut an iris, so a whole dark circle counts for much as a pupil and little as a limbus.
+    evidence = min(of_limbus, WHOLE_CIRCLE) + 0.4 * of_pupil + 4 * max(0, of_pupil - WHOLE_CIRCLE)
+    evidence += _iris_likeness(view, iris, pupil)
+    whole = float(arcs.whole().max())
+    return Found(view.to_image(iris), view.to_image(pupil), of_limbus, whole, of_pupil, evidence)
+
+
+def _pupil_within(view: View, iris: Circle, reflections: Flags) -> tuple[float, Circle]:
+    """The whole-circle operator in the red channel, where a pupil shows best."""
+    centres = around(iris.x, iris.y, 5)
+    votes = edge_votes(view.red, 0.9)
+    votes[:, grown(reflections)] = 0.3  # what a reflection hides is neither for nor against
+    values = arcs_of(votes, centres, PUPIL_RADII).whole()
+    off_centre = np.sqrt(iris.squared_distances(centres)) / iris.radius
+    ratios = (PUPIL_RADII[:, None, None] / iris.radius).astype(np.float32)
+    # A few pixels of noise make a tiny circle, so one must be clearer to win.
+    values = values - 4 * off_centre**2 - 1.5 * np.maximum(0.22 - ratios, 0)
+    values[off_centre + ratios > 0.87] = -np.inf
+    return best_circle(values, centres, PUPIL_RADII)
+
+
+def _pupil_contrast(view: View, iris: Circle, pupil: Circle) -> float:
+    """How much darker the pupil is than the iris to its left and to its right (4.2.2)."""
+    logs, box = log_of(view.red), Box.of(view.red)
+    x, y = offsets(pupil, box)
+    beside = iris.disc(box) & (np.abs(y - 0.2) < 0.6) & (x * x + y * y > 1.15**2)
+    inside = median_of(logs, pupil.disc(box))
+    contrasts = [median_of(logs, beside & side) - inside for side in (x < 0, x > 0)]
+    return min(contrasts) if all(contrast > 0 for contrast in contrasts) else 0.0
+
+
+def _iris_likeness(view: View, iris: Circle, pupil: Circle) -> float:
+    """Up to about 0.3 if the ring is even, and darker than what lies on both sides of it."""
+    logs, box = log_of(view.blue), Box.of(view.blue)
+    x, y = offsets(iris, box)
+    distance, band = np.sqrt(x * x + y * y), (y > -0.3) & (y < 0.55)
+    ring = band & (distance < 0.9) & ~Circle(pupil.x, pupil.y, pupil.radius + 2).disc(box)
+    sclera = band & (distance > 1.08) & (distance < 1.3)
+    contrasts = np.nan_to_num(
+        [median_of(logs, sclera & side) - median_of(logs, ring & side) for side in (x < 0, x > 0)]
+    )
+    darkest, brightest = np.percentile(logs[ring], [15, 85]) if ring.any() else (0, 1)
+    # In near infrared the sclera is hardly brighter than the iris; in visible light it is.
+    strong = (0.2 if view.in_colour else 0.08) * min(contrasts.mean(), 1)
+    return float(strong + 0.7 * contrasts.min().clip(-0.2, 0.1) - 0.2 * (brightest - darkest))

@@ -1,0 +1,116 @@
+from dataclasses import replace
+from math import hypot
+
+import cv2
+import numpy as np
+import pytest
+
+from isoquality.geometry import Box, Circle
+from isoquality.image import load_image
+from isoquality.metrics import measure
+from isoquality.segmentation import Label, load_segmenter
+from isoquality.segmentation.classical.texture import prediction_errors
+from isoquality.segmentation.classical.view import view_of
+from isoquality.synthetic import Eye, Glint, render
+
+
+@pytest.fixture(params=["fast", "robust", "face"])
+def segment(request):
+    segmenter = load_segmenter(request.param)
+    return lambda pixels: segmenter(load_image(pixels))
+
+
+def error(found, true):
+    return hypot(found.x - true.x, found.y - true.y) + abs(found.radius - true.radius)
+
+
+def tinted(drawn):
+    """A brown iris in pink skin."""
+    labels = drawn.segmentation.labels(Box.of(drawn.pixels))
+    tints = np.array([[1.2, 0.9, 0.75], [1.1, 1.1, 1.1], [0.9, 0.55, 0.3], *[[1, 1, 1]] * 3])
+    return (drawn.pixels[..., None] * tints[labels]).clip(0, 255).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    "eye",
+    [
+        Eye(),
+        Eye(iris=Circle(250.3, 200.7, 70), pupil_ratio=0.6),
+        Eye(pupil_ratio=0.17, pupil_offset=(0.05, -0.03)),
+        Eye(width=320, height=280, iris=Circle(160, 140, 110)),
+        Eye(defocus=3, upper_lid=0.55),
+    ],
+)
+def test_circles_are_those_drawn(segment, eye):
+    drawn = render(eye)
+    found = segment(drawn.pixels)
+    assert error(found.iris, drawn.segmentation.iris) < 0.04 * eye.iris.radius
+    assert error(found.pupil, drawn.segmentation.pupil) < 0.02 * eye.iris.radius
+
+
+@pytest.mark.parametrize("upper_lid", [0.5, 0.9])
+def test_every_metric_is_near_that_of_the_exact_mask(segment, upper_lid):
+    drawn = render(Eye(upper_lid=upper_lid, lower_lid=0.8))
+    found = measure(drawn.pixels, segment(drawn.pixels)).metrics.model_dump()
+    exact = measure(drawn.pixels, drawn.segmentation).metrics.model_dump()
+    assert None not in found.values()
+    assert found == pytest.approx(exact, abs=5)
+
+
+def test_a_reflection_on_the_iris_is_labelled(segment):
+    drawn = render(Eye(glints=(Glint(0.6, 0.2, 0.12),)))
+    box = Box.of(drawn.pixels)
+    glint = drawn.segmentation.labels(box) == Label.REFLECTION
+    found = segment(drawn.pixels).labels(box) == Label.REFLECTION
+    assert found[glint].mean() > 0.9
+    assert found.sum() < 2 * glint.sum()
+
+
+def test_a_colour_eye_is_found(segment):
+    drawn = render(Eye(pupil_ratio=0.3))
+    assert error(segment(tinted(drawn)).iris, drawn.segmentation.iris) < 4
+
+
+def test_face_finds_a_small_eye_in_a_large_picture():
+    eye = Eye(iris=Circle(320, 240, 50))
+    picture = cv2.copyMakeBorder(tinted(render(eye)), 300, 1200, 700, 200, cv2.BORDER_REPLICATE)
+    found = load_segmenter("face")(load_image(picture))
+    assert error(found.iris, replace(eye.iris, x=1020, y=540)) < 3
+
+
+def test_the_mask_of_an_eye_at_the_edge_stays_in_the_frame(segment):
+    pixels = render(Eye(iris=Circle(100, 90, 95))).pixels
+    window = segment(pixels).window
+    assert window.within(Box.of(pixels)) == window
+
+
+@pytest.mark.parametrize("shape", [(480, 640), (300, 400, 3), (1, 1), (15, 15), (3, 4000)])
+def test_blank_frames_and_noise_have_no_iris(segment, shape):
+    assert segment(np.zeros(shape, np.uint8)) is None
+    assert segment(np.full(shape, 255, np.uint8)) is None
+    assert segment(np.random.default_rng(0).integers(0, 256, shape, np.uint8)) is None
+
+
+def test_a_closed_eye_has_no_iris(segment):
+    assert segment(render(Eye(upper_lid=-0.5, lower_lid=0.5)).pixels) is None
+
+
+@pytest.mark.parametrize("scale", [0.11, 0.5, 1.0, 2.3])
+def test_a_view_keeps_coordinates(scale):
+    rows, columns = np.mgrid[:200, :250]
+    ramps = np.dstack([columns, rows, rows]).astype(np.uint8)
+    view = view_of(ramps, Box(-13, 21, 201, 230), scale)
+    column, row = view.pixels.shape[1] // 2, view.pixels.shape[0] // 2
+    at = view.to_image(Circle(column, row, 1))
+    assert view.pixels[row, column, :2].tolist() == pytest.approx([at.x, at.y], abs=1.5)
+
+
+def test_the_texture_model_flags_the_whole_of_an_occlusion():
+    noise = np.random.default_rng(1).normal(0, 0.1, (40, 200, 3)).astype(np.float32)
+    sheet = cv2.GaussianBlur(noise, (0, 0), 1) + 4
+    covered = np.zeros((40, 200), bool)
+    covered[15:, 60:120] = True
+    sheet[covered] += 0.8
+    errors = prediction_errors(sheet, ~covered)
+    assert (errors[covered] > 0).all()
+    assert (errors[~covered] != 0).mean() < 0.1
