@@ -18,6 +18,7 @@ __all__ = [
     "SUFFIXES",
     "Image",
     "Source",
+    "check_bit_depth",
     "is_image",
     "load_image",
     "load_levels",
@@ -90,6 +91,11 @@ def load_levels(source: Source, *, bit_depth: int | None = None) -> Floats:
     return np.asarray(cv2.cvtColor(levels, cv2.COLOR_RGB2GRAY), np.float32)
 
 
+def check_bit_depth(bit_depth: int | None) -> None:
+    if bit_depth is not None and not 8 <= bit_depth <= 16:
+        raise SettingsError(f"the bit depth must be 8 to 16, not {bit_depth}")
+
+
 def name_of(source: Source) -> str:
     """What messages and results call a source."""
     if isinstance(source, Image):
@@ -99,32 +105,34 @@ def name_of(source: Source) -> str:
     return "<array>" if isinstance(source, np.ndarray) else "<bytes>"
 
 
-def read_bytes(source: str | os.PathLike[str] | bytes | bytearray | memoryview) -> bytes:
+def read_bytes(
+    source: str | os.PathLike[str] | bytes | bytearray | memoryview, name: str | None = None
+) -> bytes:
     """The content of a file, or the bytes given."""
     if isinstance(source, bytes | bytearray | memoryview):
         return bytes(source)
     if not isinstance(source, str | os.PathLike):
         raise ImageError(f"expected a path, bytes or a numpy array, not {type(source).__name__}")
+    name = name or name_of(source)
     try:
         with open(source, "rb") as file:  # noqa: PTH123
             size = os.fstat(file.fileno()).st_size  # 0 for a pipe
             content = b"" if size > MAX_FILE_BYTES else file.read(size or MAX_FILE_BYTES + 1)
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or error
-        raise ImageError(f"{name_of(source)}: cannot read: {cause}") from error
+        raise ImageError(f"{name}: cannot read: {cause}") from error
     if max(size, len(content)) > MAX_FILE_BYTES:
-        raise ImageError(f"{name_of(source)}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
+        raise ImageError(f"{name}: larger than the limit of {MAX_FILE_BYTES >> 20} MB")
     return content
 
 
 def _samples(source: Any, bit_depth: int | None, name: str) -> tuple[NDArray[Any], int]:
     """Grey or RGB samples, and the value of white."""
-    if bit_depth is not None and not 8 <= bit_depth <= 16:
-        raise SettingsError(f"the bit depth must be 8 to 16, not {bit_depth}")
+    check_bit_depth(bit_depth)
     if isinstance(source, np.ndarray):
         samples, declared = _checked(source, name), None
     else:
-        samples, declared = decode(read_bytes(source), name)
+        samples, declared = decode(read_bytes(source, name), name)
     samples = _without_alpha(samples)
     return samples, 255 if samples.dtype == np.uint8 else _white(samples, declared, bit_depth, name)
 

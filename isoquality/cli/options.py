@@ -1,0 +1,63 @@
+"""Options that several commands share."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import BAD_INPUT, REJECTED
+
+
+class SegmenterName(StrEnum):
+    neural = "neural"
+    fast = "fast"
+    robust = "robust"
+    face = "face"
+
+
+PolicyOption = Annotated[
+    str,
+    typer.Option(
+        "--policy",
+        metavar="NAME|FILE",
+        help="enrolment, verification, iso-29794-6, visible, or a TOML file.",
+    ),
+]
+SegmenterOption = Annotated[
+    SegmenterName | None,
+    typer.Option("--segmenter", help="By default neural, or robust with --models none."),
+]
+ModelsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--models", metavar="DIR|none", help="A folder of your own models; none loads no weights."
+    ),
+]
+BitDepthOption = Annotated[
+    int | None,
+    typer.Option(
+        "--bit-depth",
+        metavar="N",
+        min=8,
+        max=16,
+        help="How many bits are used in 16-bit files that do not say.",
+    ),
+]
+JobsOption = Annotated[
+    int | None,
+    typer.Option("--jobs", "-j", metavar="N", min=1, help="Processes; by default one per core."),
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(
+        "--scheduler",
+        metavar="ADDRESS",
+        help="Run on this Dask scheduler's workers, which must see the same files.",
+    ),
+]
+
+
+def exit_status(decisions: Mapping[str | None, int]) -> int:
+    """From the number of rows with each decision."""
+    return BAD_INPUT if decisions.get("error") else REJECTED if decisions.get("reject") else 0

@@ -1,0 +1,53 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import BAD_INPUT, REJECTED, app
+from isoquality.cli.options import BitDepthOption, ModelsOption, PolicyOption, SegmenterOption
+
+
+@app.command()
+def select(
+    source: Annotated[
+        str, typer.Argument(metavar="VIDEO|FOLDER", help="Frames of one person's one eye.")
+    ],
+    top: Annotated[int, typer.Option(metavar="N", min=1, help="How many frames to keep.")] = 3,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="DIR", help="Write best-N.png and selection.json."),
+    ] = None,
+    policy: PolicyOption = "enrolment",
+    waive: Annotated[
+        list[str] | None, typer.Option(metavar="CODE", help="Set a reason aside; may be repeated.")
+    ] = None,
+    max_frames: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Stop after this many frames.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the outcome as JSON.")] = False,
+    segmenter: SegmenterOption = None,
+    models: ModelsOption = None,
+    bit_depth: BitDepthOption = None,
+) -> None:
+    """Pick the best frames of a video or a folder.
+
+    Exits with 0 if a frame is accepted, 1 if none is, and 2 if any cannot be read.
+    """
+    from isoquality.assessment import Assessor
+    from isoquality.capture import Capture
+    from isoquality.frames import frames_in
+    from isoquality.output import selection
+    from isoquality.output.sink import complain, write_out
+
+    if output:
+        selection.check_folder(output, source, [policy])
+    assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
+    capture = Capture(
+        assessor, top=top, seconds=None, max_frames=max_frames, enough=None, waive=waive or ()
+    )
+    outcome = capture.run(frames_in(source), on_error=complain)
+    if output:
+        selection.write_selection(outcome, output)
+    write_out(selection.outcome_json(outcome) if as_json else selection.outcome_table(outcome))
+    if outcome.status != "accepted" or outcome.frames_unreadable:
+        raise typer.Exit(BAD_INPUT if outcome.frames_unreadable else REJECTED)

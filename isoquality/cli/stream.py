@@ -1,0 +1,46 @@
+import sys
+from collections import Counter
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import app
+from isoquality.cli.options import (
+    BitDepthOption,
+    ModelsOption,
+    PolicyOption,
+    SegmenterOption,
+    exit_status,
+)
+
+
+@app.command()
+def stream(
+    policy: PolicyOption = "enrolment",
+    raw: Annotated[
+        str | None,
+        typer.Option(
+            metavar="WIDTHxHEIGHT",
+            help="Frames are bare pixels: 8-bit grey, 16-bit little-endian grey, or 8-bit RGB.",
+        ),
+    ] = None,
+    segmenter: SegmenterOption = None,
+    models: ModelsOption = None,
+    bit_depth: BitDepthOption = None,
+) -> None:
+    """Assess frames from standard input, for programs in other languages.
+
+    Send each frame as its length in four big-endian bytes, then an encoded image. Each gets one
+    line of JSON at once, as from assess --format jsonl. Nothing is written to disk.
+    """
+    from isoquality.assessment import Assessor
+    from isoquality.frames import assess_stream
+    from isoquality.output.rows import json_line
+    from isoquality.output.sink import write_out
+
+    assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
+    decisions: Counter[str | None] = Counter()
+    for result in assess_stream(sys.stdin.buffer, assessor, raw):
+        write_out(json_line(result))
+        decisions[result.decision] += 1
+    raise typer.Exit(exit_status(decisions))

@@ -1,0 +1,20 @@
+"""Judge measurements. Limits and advice are data: the TOML files in this folder, or a user's."""
+
+from isoquality.policy.judging import Findings, Reason, Verdict, judge
+from isoquality.policy.loading import BUILT_IN, DEFAULT, load_policy, to_toml
+from isoquality.policy.model import Limit, Policy, advice_catalogue, reason_codes
+
+__all__ = [
+    "BUILT_IN",
+    "DEFAULT",
+    "Findings",
+    "Limit",
+    "Policy",
+    "Reason",
+    "Verdict",
+    "advice_catalogue",
+    "judge",
+    "load_policy",
+    "reason_codes",
+    "to_toml",
+]

@@ -1,0 +1,79 @@
+"""Policies from and to TOML."""
+
+import json
+import os
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from isoquality.errors import SettingsError
+from isoquality.policy.model import Policy
+from isoquality.settings import read_toml, suggestion, validated
+from isoquality.text import encodable
+
+BUILT_IN = ("enrolment", "verification", "iso-29794-6", "visible")
+DEFAULT = "enrolment"
+_LONGEST_CHAIN = 16
+
+
+def load_policy(policy: str | os.PathLike[str] | Policy = DEFAULT) -> Policy:
+    """A built-in policy by name, or a TOML file with whatever it extends filled in."""
+    if isinstance(policy, Policy):
+        return policy
+    name = os.fspath(policy)
+    return _built_in(name) if name in BUILT_IN else _from_file(Path(name))
+
+
+def to_toml(policy: Policy) -> str:
+    """A file that stands alone and gives the same verdicts and advice."""
+    rules = policy.rules()
+    glasses, limits = rules.pop("glasses"), rules.pop("limits")
+    top = {"version": policy.version, "name": policy.name, "description": policy.description}
+    sections = [_lines(top | rules), "[glasses]\n" + _lines(glasses)]
+    sections += [f"[limits.{name}]\n" + _lines(keys) for name, keys in limits.items()]
+    return "\n".join(sections)
+
+
+@cache
+def _built_in(name: str) -> Policy:
+    return _from_file(Path(__file__).with_name(f"{name}.toml"))
+
+
+def _from_file(path: Path, depth: int = 0) -> Policy:
+    if not os.path.exists(path):  # noqa: PTH110  (Path.exists raises on an over-long name)
+        raise SettingsError(_unknown(str(path)))
+    own = {"name": encodable(path.stem), "description": ""} | read_toml(path)
+    base: dict[str, Any] = {}
+    if isinstance(parent := own.get("extends"), str):
+        if depth == _LONGEST_CHAIN:
+            raise SettingsError(f"{path}: 'extends' goes round in a circle")
+        del own["extends"]
+        if parent in BUILT_IN:
+            base = _built_in(parent).model_dump()
+        elif not os.path.exists(path.parent / parent):  # noqa: PTH110
+            raise SettingsError(f"{path}: 'extends': {_unknown(parent)}")
+        else:
+            base = _from_file(path.parent / parent, depth + 1).model_dump()
+    policy = validated(_merged(base, own), Policy, str(path))
+    if not policy.limits and policy.glasses.action == "off":
+        raise SettingsError(f"{path}: this policy checks nothing: give 'extends' or [limits]")
+    return policy
+
+
+def _unknown(name: str) -> str:
+    return f"'{name}' is neither a file nor a built-in policy: {suggestion(name, list(BUILT_IN))}"
+
+
+def _merged(base: dict[str, Any], own: dict[str, Any]) -> dict[str, Any]:
+    merged = base | own
+    for key, value in own.items():
+        if isinstance(value, dict) and isinstance(base.get(key), dict):
+            merged[key] = _merged(base[key], value)
+    return merged
+
+
+def _lines(keys: dict[str, Any]) -> str:
+    """JSON's strings, numbers, booleans and lists are TOML's too."""
+    plain = {k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in keys.items()}
+    text = "".join(f"{k} = {json.dumps(v, ensure_ascii=False)}\n" for k, v in plain.items())
+    return text.replace("\x7f", r"\u007f")  # the one character that only TOML must escape
