@@ -1,0 +1,91 @@
+"""The affine movement between two frames: a shaking hand, and the zoom that refocusing causes."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.errors import ImageError
+from isoquality.geometry import Floats, Pixels
+from isoquality.image import Image
+from isoquality.rubber_sheet import shrink
+
+Warp = NDArray[np.float64]  # 3×3; takes a point of one frame to the same point in another
+
+SIZES = (128, 256, 640)  # about how many pixels long the frames are, from coarse to fine
+SMOOTHING = 2.5  # pixels at each size, which makes a sharp frame look like a blurred one
+LEAST_CORRELATION = 0.7
+LEAST_GAIN = 0.2  # the share of the mismatch that a movement must explain to be believed
+_STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
+
+
+def movement(earlier: Image, later: Image) -> Warp:
+    """Exactly the identity for still frames, as resampling them would only blur them."""
+    still = np.eye(3)
+    if min(earlier.grey.std(), later.grey.std()) < 1:
+        return still  # nothing to align by
+    warp = still
+    factors = sorted({max(1, round(max(later.grey.shape) / size)) for size in SIZES}, reverse=True)
+    for factor in factors:
+        fixed, moved = _reduced(earlier.grey, factor), _reduced(later.grey, factor)
+        enlarge = np.array(
+            [[factor, 0, (factor - 1) / 2], [0, factor, (factor - 1) / 2], [0, 0, 1]]
+        )
+        start = np.linalg.inv(enlarge) @ warp @ enlarge
+        small = _refined(fixed, moved, _shift(fixed, moved) if warp is still else start)
+        warp = enlarge @ small @ np.linalg.inv(enlarge)
+    before, after = _correlation(fixed, moved, still), _correlation(fixed, moved, small)
+    if max(before, after) < LEAST_CORRELATION:
+        raise ImageError(
+            f"{later.name}: cannot be aligned with {earlier.name}: "
+            "the frames of a stack must show the same scene, in order of focus "
+            "(--no-align takes them as they are)"
+        )
+    return warp if 1 - after < (1 - LEAST_GAIN) * (1 - before) else still
+
+
+def warped(values: Floats, warp: Warp, interpolation: int = cv2.INTER_LINEAR) -> Floats:
+    """The later frame's `values`, at the pixels of the earlier one."""
+    if np.array_equal(warp, np.eye(3)):
+        return values
+    size, flags = values.shape[1::-1], interpolation | cv2.WARP_INVERSE_MAP
+    found = cv2.warpAffine(values, warp[:2], size, None, flags, cv2.BORDER_REPLICATE)
+    return np.asarray(found, np.float32).reshape(values.shape)
+
+
+def overlap(shape: tuple[int, ...], warp: Warp) -> Floats:
+    """1 at the pixels of the earlier frame that the later one shows too, else 0."""
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    found = cv2.warpAffine(np.ones(shape[:2], np.float32), warp[:2], shape[1::-1], None, flags)
+    return np.asarray(found, np.float32)
+
+
+def _reduced(grey: Pixels, factor: int) -> Floats:
+    small = shrink(grey, min(factor, *grey.shape)).astype(np.float32)
+    return np.asarray(cv2.GaussianBlur(small, (0, 0), SMOOTHING), np.float32)
+
+
+def _shift(fixed: Floats, moved: Floats) -> Warp:
+    """By phase correlation, which finds shifts too large for gradient descent."""
+    window = np.outer(*(np.hanning(side) for side in fixed.shape)).astype(np.float32)
+    (x, y), _ = cv2.phaseCorrelate(*((each - each.mean()) * window for each in (fixed, moved)))
+    shift = np.array([[1, 0, x], [0, 1, y], [0, 0, 1]])
+    return max(np.eye(3), shift, key=lambda warp: _correlation(fixed, moved, warp))
+
+
+def _refined(fixed: Floats, moved: Floats, start: Warp) -> Warp:
+    """By maximising the enhanced correlation coefficient (Evangelidis and Psarakis, 2008)."""
+    try:
+        _, found = cv2.findTransformECC(
+            fixed, moved, start[:2].astype(np.float32), cv2.MOTION_AFFINE, _STOP
+        )
+    except cv2.error:  # it did not converge; the caller judges what is left
+        return start
+    return np.vstack([found, [0, 0, 1]]).astype(np.float64)
+
+
+def _correlation(fixed: Floats, moved: Floats, warp: Warp) -> float:
+    shared = overlap(fixed.shape, warp) > 0
+    if shared.mean() < 0.5:
+        return -1.0
+    first, second = (each[shared] - each[shared].mean() for each in (fixed, warped(moved, warp)))
+    return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second) + 1e-9))

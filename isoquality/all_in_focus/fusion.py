@@ -1,0 +1,181 @@
+"""Blend the frames, each weighted by how sharp it is there or by a depth map."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.all_in_focus.alignment import Warp, movement, overlap, warped
+from isoquality.errors import ImageError
+from isoquality.geometry import Floats, Pixels
+from isoquality.image import Image, Source, load_image, load_levels, name_of
+
+SMALLEST_SIDE, LARGEST_SIDE = 32, 32_000  # pixels; OpenCV warps nothing longer
+WINDOW = 1 / 160  # of the image's length: the σ over which sharpness is averaged
+SELECTIVITY = 6  # a frame with twice another's energy there weighs 2⁶ times as much
+NOISE_ENERGY = 0.02  # in grey levels squared; frames with much less count as equally sharp
+LEAST_EXPOSURE_CHANGE = 0.02  # logarithm; blur alone changes a frame's mean by less
+MOST_EXPOSURE_CHANGE = 1.0  # a frame darker than this failed, and raising it would raise its noise
+UNSEEN = -1e4  # the logarithm of no weight
+
+
+class Frame(NamedTuple):
+    """`focus` is the frame's RMS fine detail in grey levels: compare it within a stack only.
+
+    `share` is the part of the result, 0 to 1, where this frame weighs most.
+    `moved` is the furthest that alignment moved a corner, in pixels.
+    """
+
+    name: str
+    focus: float
+    share: float
+    moved: float
+
+
+@dataclass(frozen=True, eq=False)
+class Fused:
+    """`image` has the size and the viewpoint of the first frame; `assess` takes it as it is."""
+
+    image: Image
+    frames: tuple[Frame, ...]
+
+
+def fuse(
+    sources: Sequence[Source],
+    *,
+    depth_map: Source | None = None,
+    align: bool = True,
+    bit_depth: int | None = None,
+) -> Fused:
+    """Fuse frames given in order of focus. Memory does not grow with their number.
+
+    `depth_map` is a grey image of the first frame's view, at any size, that says which frame is
+    sharp where: frame numbers from 0, or else black for the first frame to white for the last.
+    """
+    if len(sources) < 2:
+        raise ImageError(f"a focal stack needs at least two frames, not {len(sources)}")
+    blend, first, depths, notes = _Blend(), None, None, []
+    for index, (image, warp) in enumerate(_aligned(sources, align, bit_depth)):
+        first, shape = first or image, image.grey.shape
+        seen = overlap(shape, warp)
+        gain = _exposure_gain(first, image, warp, seen > 0)
+        energy = _detail_energy(image, gain)
+        if depth_map is None:
+            log_weights = _by_sharpness(warped(energy, warp))
+        else:
+            depths = _depths(depth_map, len(sources), shape) if depths is None else depths
+            log_weights = _by_depth(depths, index)
+        pixels = np.atleast_3d(image.grey if image.rgb is None else image.rgb).astype(np.float32)
+        log_weights += UNSEEN * (1 - seen)
+        blend.add(warped(pixels * gain, warp, cv2.INTER_LANCZOS4), log_weights, index)
+        notes.append((image.name, float(np.sqrt(energy.mean())), _furthest_move(shape, warp)))
+    shares = np.bincount(blend.winner.ravel(), minlength=len(notes)) / blend.winner.size
+    frames = (
+        Frame(name, focus, float(share), moved)
+        for (name, focus, moved), share in zip(notes, shares, strict=True)
+    )
+    return Fused(load_image(blend.result(), name="<all in focus>"), tuple(frames))
+
+
+def _aligned(
+    sources: Sequence[Source], align: bool, bit_depth: int | None
+) -> Iterator[tuple[Image, Warp]]:
+    """Each frame is aligned with the one before, whose blur is most like its own."""
+    earlier, warp = None, np.eye(3)
+    for source in sources:
+        image = load_image(source, bit_depth=bit_depth)
+        if not SMALLEST_SIDE <= min(image.grey.shape) <= max(image.grey.shape) <= LARGEST_SIDE:
+            raise ImageError(
+                f"{image.name}: {_size(image)}, but each side of a frame must have "
+                f"{SMALLEST_SIDE} to {LARGEST_SIDE} pixels"
+            )
+        if earlier is not None and earlier.grey.shape != image.grey.shape:
+            raise ImageError(
+                f"{image.name}: {_size(image)}, but {earlier.name} is {_size(earlier)}: "
+                "the frames of a stack must all have the same size"
+            )
+        if earlier is not None and align:
+            warp = movement(earlier, image) @ warp
+        yield image, warp
+        earlier = image
+
+
+def _size(image: Image) -> str:
+    return f"{image.grey.shape[1]}×{image.grey.shape[0]} pixels"
+
+
+def _furthest_move(shape: tuple[int, ...], warp: Warp) -> float:
+    corners = np.array([[0, shape[1], 0, shape[1]], [0, 0, shape[0], shape[0]], [1, 1, 1, 1]])
+    return float(np.linalg.norm(warp @ corners - corners, axis=0).max())
+
+
+def _exposure_gain(first: Image, image: Image, warp: Warp, seen: NDArray[np.bool_]) -> float:
+    """What makes a frame as bright as the first, so that the result has no patches."""
+    own = warped(image.grey.astype(np.float32), warp)[seen].sum(dtype=np.float64)
+    gain = float((first.grey[seen].sum() + 1) / (own + 1))
+    return gain if LEAST_EXPOSURE_CHANGE < abs(np.log(gain)) < MOST_EXPOSURE_CHANGE else 1.0
+
+
+def _detail_energy(image: Image, gain: float) -> Floats:
+    """The squared Laplacian, of an image smoothed just enough to hold noise down."""
+    smooth = cv2.GaussianBlur(image.grey.astype(np.float32), (0, 0), 0.8)
+    return np.square(cv2.Laplacian(smooth, cv2.CV_32F, scale=gain), dtype=np.float32)
+
+
+def _by_sharpness(energy: Floats) -> Floats:
+    sigma = max(2.0, WINDOW * max(energy.shape))
+    # The wider window stops a blurred glint's halo from counting as detail beside the glint.
+    local = _averaged(energy, sigma) + 0.1 * _averaged(energy, 3 * sigma)
+    return SELECTIVITY * _averaged(np.log(np.maximum(local, 0) + NOISE_ENERGY), sigma / 2)
+
+
+def _averaged(values: Floats, sigma: float) -> Floats:
+    """Three box filters, which come close to a Gaussian at a cost that does not depend on σ."""
+    side = 2 * round(sigma) + 1
+    for _ in range(3):
+        values = np.asarray(cv2.blur(values, (side, side)), np.float32)
+    return values
+
+
+def _by_depth(depths: Floats, index: int) -> Floats:
+    """A depth between two frames mixes them. Others stand in only where both are out of view."""
+    distance = np.abs(depths - index)
+    return np.asarray(
+        np.log(np.maximum(1 - distance, 1e-6)) - (distance > 1) * distance, np.float32
+    )
+
+
+def _depths(depth_map: Source, count: int, shape: tuple[int, ...]) -> Floats:
+    """At each pixel, the number of the frame that is sharp there."""
+    levels = load_levels(depth_map)
+    if levels.max() == count:
+        raise ImageError(
+            f"{name_of(depth_map)}: the depth map's largest value is {count}, "
+            f"but the frames are numbered from 0 to {count - 1}"
+        )
+    depths = levels if levels.max() < count else levels * np.float32((count - 1) / 255)
+    return np.asarray(cv2.resize(depths, shape[::-1], interpolation=cv2.INTER_LINEAR), np.float32)
+
+
+class _Blend:
+    """A running weighted mean. Weights are kept relative to the largest, which cannot overflow."""
+
+    def __init__(self) -> None:
+        self.winner = np.zeros((1, 1), np.int32)
+        self._largest = np.full((1, 1), 2 * UNSEEN, np.float32)
+        self._weights = np.zeros((1, 1), np.float32)
+        self._total = np.zeros((1, 1, 1), np.float32)
+
+    def add(self, pixels: Floats, log_weights: Floats, index: int) -> None:
+        largest = np.maximum(self._largest, log_weights)
+        old, new = np.exp(self._largest - largest), np.exp(log_weights - largest)
+        self._total = self._total * old[..., None] + pixels * new[..., None]
+        self._weights = self._weights * old + new
+        self.winner = np.where(log_weights > self._largest, index, self.winner)
+        self._largest = largest
+
+    def result(self) -> Pixels:
+        return np.asarray(np.rint(self._total / self._weights[..., None]).clip(0, 255), np.uint8)

@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import app
+from isoquality.cli.options import BitDepthOption
+
+
+@app.command()
+def all_in_focus(
+    images: Annotated[
+        list[str], typer.Argument(metavar="IMAGE...", help="The frames, in order of focus.")
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE", help="A PNG, TIFF, BMP or JPEG file.")
+    ],
+    depth_map: Annotated[
+        str | None,
+        typer.Option(
+            metavar="IMAGE",
+            help="Which frame is sharp where: frame numbers from 0, or black (first) to white.",
+        ),
+    ] = None,
+    align: Annotated[bool, typer.Option(help="Align the frames with the first.")] = True,
+    bit_depth: BitDepthOption = None,
+) -> None:
+    """Fuse a focal stack into one sharp image, and print each frame's focus measure."""
+    from isoquality.all_in_focus import fuse
+    from isoquality.output.fused_image import check_output, frames_table, write_image
+    from isoquality.output.sink import write_out
+
+    check_output(output, [*images, depth_map] if depth_map else images)
+    fused = fuse(images, depth_map=depth_map, align=align, bit_depth=bit_depth)
+    write_image(output, fused.image)
+    write_out(frames_table(fused.frames))
