@@ -1,0 +1,114 @@
+"""`isoquality report`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from isoquality.cli.app import REJECTED, app
+
+
+def _option(help: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar)
+
+
+@app.command()
+def report(
+    output: Annotated[Path, _option("Folder for the report.", "-o", "--output", metavar="DIR")],
+    scores: Annotated[Path | None, typer.Argument(help="The score file.")] = None,
+    mated: Annotated[
+        Path | None,
+        _option("A list of mated scores; for candidates, the true pairs.", metavar="FILE"),
+    ] = None,
+    non_mated: Annotated[
+        Path | None, _option("A list of non-mated scores.", metavar="FILE")
+    ] = None,
+    distance: Annotated[bool, _option("Lower scores are more alike.", "--distance")] = False,
+    similarity: Annotated[bool, _option("Higher scores are more alike.", "--similarity")] = False,
+    layout: Annotated[
+        str,
+        _option(
+            "csv (or Parquet), bob2, bob4, bob5, bob-csv, matrix, pyeer-histogram or candidates.",
+            metavar="NAME",
+        ),
+    ] = "csv",
+    failure_value: Annotated[
+        list[float] | None, _option("A score that means 'failed'. Repeatable.", metavar="V")
+    ] = None,
+    threshold: Annotated[
+        float | None, _option("The threshold fixed beforehand.", metavar="T")
+    ] = None,
+    ties: Annotated[
+        str, _option("What a score equal to the threshold is.", metavar="match|non-match")
+    ] = "match",
+    target_fmr: Annotated[
+        list[float] | None, _option("A further target, as a fraction. Repeatable.", metavar="X")
+    ] = None,
+    attempts: Annotated[
+        Path | None, _option("Attempts, for FTE, FTA, FAR and FRR.", metavar="FILE")
+    ] = None,
+    quality: Annotated[
+        Path | None, _option("A quality per sample, such as the output of assess.", metavar="FILE")
+    ] = None,
+    quality_column: Annotated[
+        list[str] | None,
+        _option("A quality to test; NAME:lower if less is better. Repeatable.", metavar="NAME"),
+    ] = None,
+    starting_error: Annotated[
+        float, _option("FNMR before discarding, if there is no threshold.", metavar="X")
+    ] = 0.05,
+    discard_limit: Annotated[
+        float, _option("Where the area under a discard curve ends.", metavar="X")
+    ] = 0.2,
+    group: Annotated[
+        list[str] | None, _option("A column to group by. Repeatable.", metavar="NAME")
+    ] = None,
+    details: Annotated[
+        Path | None, _option("TOML: the test's description and limits.", metavar="FILE")
+    ] = None,
+    confidence: Annotated[float, _option("Level of the two-sided intervals.", metavar="X")] = 0.95,
+    seed: Annotated[int, _option("Seed of the bootstrap.", metavar="N")] = 0,
+    replicates: Annotated[int, _option("Replicates of the bootstrap.", metavar="N")] = 1000,
+    formats: Annotated[
+        str, _option("Any of json, html, pdf and csv.", "--format", metavar="LIST")
+    ] = "json,html",
+) -> None:
+    """Turn comparison scores into a performance report in the terms of ISO/IEC 19795."""
+    if distance == similarity:
+        raise typer.BadParameter("give either --distance or --similarity")
+    from isoquality.files import refuse_overwriting
+    from isoquality.output.report import report_paths, summary, write_report
+    from isoquality.performance import Options, analyse
+    from isoquality.text import printable
+
+    named: dict[str, Any] = {"layout": layout, "ties": ties}  # `Options` checks these words
+    options = Options(
+        polarity="distance" if distance else "similarity",
+        scores=scores,
+        mated=mated,
+        non_mated=non_mated,
+        failure_values=failure_value or (),
+        threshold=threshold,
+        target_fmrs=target_fmr or (),
+        attempts=attempts,
+        quality=quality,
+        quality_columns=quality_column or (),
+        starting_error=starting_error,
+        discard_limit=discard_limit,
+        groups=group or (),
+        details=details,
+        confidence=confidence,
+        seed=seed,
+        replicates=replicates,
+        **named,
+    )
+    paths = report_paths(output, formats.split(","))
+    refuse_overwriting(paths.values(), options.files.values())
+    result = analyse(options)
+    written = write_report(result, output, paths)
+    for warning in result.warnings:
+        typer.echo(f"warning: {printable(warning)}", err=True)
+    typer.echo("\n".join(summary(result)))
+    typer.echo(printable(f"Wrote {', '.join(map(str, written))}"), err=True)
+    if not result.passed:
+        raise typer.Exit(REJECTED)

@@ -1,0 +1,45 @@
+"""Matplotlib figures as SVG for a page, in one style and the same bytes every time."""
+
+import io
+import warnings
+from collections.abc import Callable
+
+import matplotlib
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from isoquality.output.html import data_uri
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+GREY = "#566070"
+
+_STYLE = {
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.prop_cycle": matplotlib.cycler(linestyle=["-", "--"]) * matplotlib.cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 9,
+    "grid.color": "#e3e6eb",
+    "legend.fontsize": 8,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "isoquality",
+    "text.parse_math": False,  # a $ in a user's name is a $
+    "text.usetex": False,
+}
+
+
+def plot(draw: Callable[[Axes], None], size: tuple[float, float] = (5.0, 3.9)) -> str:
+    """The data URI of what `draw` puts on one pair of axes. `size` is in inches."""
+    picture = io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")  # the reader's own fonts draw the text
+        figure = Figure(figsize=size)
+        figure.subplots_adjust(left=0.8 / size[0], bottom=0.5 / size[1], right=0.96, top=0.97)
+        draw(figure.add_subplot())
+        figure.savefig(
+            picture, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Type", "Format"))
+        )
+    return data_uri(picture.getvalue(), "image/svg+xml")

@@ -1,0 +1,222 @@
+"""Comparisons in memory, whatever file they came from, and which of them may count."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Flags = NDArray[np.bool_]
+
+PART_ROWS = 1 << 19  # passes over all rows take this many at a time, to bound temporary arrays
+NAME, SUBJECT, EYE, SIDE = "Name", "Subject", "Eye", "Side"  # users' columns are lower case
+EYE_SPELLINGS = {
+    **dict.fromkeys(("l", "os", "left eye"), "left"),
+    **dict.fromkeys(("r", "od", "right eye"), "right"),
+    **dict.fromkeys(("u", "unknown", "undefined", "na", "n/a", "?"), ""),
+}
+
+
+class Kind(IntEnum):
+    MATED = 0
+    NON_MATED = 1
+    OTHER_EYE = 2
+    UNKNOWN_EYE = 3
+    SELF = 4
+    REPEATED = 5
+    ATTACK = 6
+
+
+@dataclass
+class Samples:
+    """One row per distinct probe or reference, in sorted order.
+
+    Besides `NAME`, `SUBJECT` and `EYE` the table holds the user's columns as text, null where the
+    file has the column for the other side only. `SIDE` keeps probes and references apart where
+    their names mean different things.
+    """
+
+    table: pl.DataFrame
+    named: bool  # whether a name tells one probe from another
+    comparable: bool = False  # whether probes and references are named alike
+
+    @cached_property
+    def person(self) -> Integers:
+        return ranks(self.table, SUBJECT)
+
+    @cached_property
+    def eye(self) -> Integers:
+        """A number per eye of each person: what a mated pair has in common."""
+        return ranks(self.table, SUBJECT, EYE)
+
+    @cached_property
+    def image(self) -> Integers:
+        return ranks(self.table, SUBJECT, EYE, NAME, SIDE)
+
+    @cached_property
+    def eye_known(self) -> Flags:
+        return (self.table[EYE] != "").to_numpy()
+
+    @cached_property
+    def people(self) -> int:
+        return int(self.person.max()) + 1
+
+    @property
+    def attributes(self) -> list[str]:
+        return [name for name in self.table.columns if name not in (NAME, SUBJECT, EYE, SIDE)]
+
+
+@dataclass(frozen=True)
+class Part:
+    """Some rows of `Comparisons`, given as a mask over a range of them."""
+
+    of: "Comparisons"
+    span: slice
+    chosen: Flags
+
+    def take(self, column: NDArray[Any]) -> NDArray[Any]:
+        return column[self.span][self.chosen]
+
+    @property
+    def score(self) -> Floats:
+        return self.take(self.of.score)
+
+    @property
+    def probe(self) -> Integers:
+        return self.take(self.of.probe)
+
+    @property
+    def reference(self) -> Integers:
+        return self.take(self.of.reference)
+
+
+@dataclass
+class Comparisons:
+    """Scores are turned so that higher is more alike; a failed comparison has NaN."""
+
+    score: Floats
+    kind: NDArray[np.uint8]
+    samples: Samples | None = None  # None where the file does not say who was compared
+    probe: Integers = field(default_factory=lambda: np.empty(0, np.uint32))  # rows of `samples`
+    reference: Integers = field(default_factory=lambda: np.empty(0, np.uint32))
+    # Columns that describe a comparison, not a sample: a code per row, and the text of each code.
+    conditions: dict[str, tuple[Integers, pl.Series]] = field(default_factory=dict)
+    # Candidate lists only: whether each sample, as a probe, has a mate in the gallery.
+    has_mate: Flags | None = None
+
+    def spans(self) -> Iterator[slice]:
+        return (slice(start, start + PART_ROWS) for start in range(0, len(self.score), PART_ROWS))
+
+    def parts(self, kind: Kind, low: float = -np.inf, high: float = np.inf) -> Iterator[Part]:
+        """Completed comparisons of one kind with `low <= score < high`."""
+        for span in self.spans():
+            score = self.score[span]
+            yield Part(self, span, (self.kind[span] == int(kind)) & (score >= low) & (score < high))
+
+    def errors(self, kind: Kind, cut: float) -> Iterator[Part]:
+        """False non-matches or false matches, when `cut` is the lowest score that matches."""
+        return self.parts(kind, high=cut) if kind is Kind.MATED else self.parts(kind, low=cut)
+
+    def failures(self, kind: Kind) -> Iterator[Part]:
+        for span in self.spans():
+            yield Part(self, span, (self.kind[span] == int(kind)) & np.isnan(self.score[span]))
+
+    def sorted_scores(self, kind: Kind) -> Floats:
+        scores = Growing(np.float64)
+        for part in self.parts(kind):
+            scores.add(part.score)
+        return scores.sorted()
+
+    def count(self, kind: Kind) -> int:
+        return int(np.count_nonzero(self.kind == int(kind)))
+
+
+class Growing:
+    """An array of unknown length. It grows in place, where joining blocks would double it."""
+
+    def __init__(self, dtype: type[np.generic]) -> None:
+        self._dtype = dtype
+        self._bytes = bytearray()
+
+    def add(self, values: NDArray[Any]) -> None:
+        self._bytes += np.ascontiguousarray(values, self._dtype).data
+
+    def array(self) -> NDArray[Any]:
+        return np.frombuffer(self._bytes, self._dtype)
+
+    def sorted(self) -> NDArray[Any]:
+        values = self.array()
+        values.sort()
+        return values
+
+
+def count(parts: Iterable[Part]) -> int:
+    return sum(int(np.count_nonzero(part.chosen)) for part in parts)
+
+
+def ranks(table: pl.DataFrame, *columns: str) -> Integers:
+    """Number the distinct values of some columns from 0, in sorted order."""
+    return table.select(pl.struct(columns).rank("dense") - 1).to_series().to_numpy()
+
+
+def eye_name(column: pl.Expr) -> pl.Expr:
+    return column.str.to_lowercase().replace(EYE_SPELLINGS)
+
+
+def classify(comparisons: Comparisons, samples: Samples) -> None:
+    """Set the kind of every row from who was compared. Attacks are marked already."""
+    has_eyes = samples.eye_known.any()
+    for span in comparisons.spans():
+        kind = comparisons.kind[span]
+        probe, reference = comparisons.probe[span], comparisons.reference[span]
+        same = (samples.person[probe] == samples.person[reference]) & (kind != Kind.ATTACK.value)
+        probe, reference = probe[same], reference[same]
+        own = np.where(samples.eye[probe] == samples.eye[reference], Kind.MATED, Kind.OTHER_EYE)
+        if has_eyes:
+            own[~(samples.eye_known[probe] & samples.eye_known[reference])] = Kind.UNKNOWN_EYE
+        if samples.comparable:
+            own[samples.image[probe] == samples.image[reference]] = Kind.SELF
+        kind[same] = own
+
+
+def mark_repeats(comparisons: Comparisons, samples: Samples) -> bool:
+    """Count a pair of samples once, if every pair that is given twice has one score.
+
+    Returns whether repeats were kept because they differ. Dropping only those that happen to
+    agree would bias the rates of a comparator that is not symmetric.
+    """
+    keys = _pair_keys(comparisons, samples)
+    keys.sort()
+    if not (keys[1:] == keys[:-1]).any():
+        return False
+    keys = _pair_keys(comparisons, samples)
+    order = np.argsort(keys, kind="stable")
+    repeated = np.zeros(len(order), bool)
+    for span in comparisons.spans():
+        later = order[span.start + 1 : span.stop + 1]
+        earlier = order[span][: len(later)]
+        again = (keys[later] == keys[earlier]) & (comparisons.kind[later] <= Kind.NON_MATED.value)
+        later, earlier = later[again], earlier[again]
+        columns = [comparisons.score, *(codes for codes, _ in comparisons.conditions.values())]
+        if not all(np.array_equal(each[later], each[earlier], equal_nan=True) for each in columns):
+            return True
+        repeated[later] = True
+    comparisons.kind[repeated] = Kind.REPEATED
+    return False
+
+
+def _pair_keys(comparisons: Comparisons, samples: Samples) -> Integers:
+    size = samples.table.height
+    dtype = np.uint32 if size < 1 << 16 else np.uint64
+    image = samples.image.astype(dtype)
+    keys = Growing(dtype)
+    for span in comparisons.spans():
+        first, second = image[comparisons.probe[span]], image[comparisons.reference[span]]
+        keys.add(np.minimum(first, second) * dtype(size) + np.maximum(first, second))
+    return keys.array()

@@ -1,0 +1,96 @@
+"""Signs that the input does not mean what it was declared to mean."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from isoquality.performance.comparisons import NAME, SUBJECT, Comparisons, Floats, Kind
+from isoquality.performance.curve import Curve
+from isoquality.performance.options import Options
+from isoquality.performance.results import Verification
+from isoquality.tables import shorten
+
+PILE_MINIMUM = 5
+PILE_FACTOR = 5  # times the count of each of the next few scores
+PILE_NEIGHBOURS = 3
+
+
+def about_scores(curve: Curve, verification: Verification, options: Options) -> Iterator[str]:
+    if verification.eer is not None and verification.eer > 0.5:
+        other = "distance" if options.polarity == "similarity" else "similarity"
+        yield (
+            f"The polarity looks reversed: read as a {options.polarity}, the scores do worse than "
+            f"chance (EER above 50 %). They were not turned round; if that is wrong, use --{other}."
+        )
+    for scores, name, rate in (
+        (curve.mated, "mated", "FNMR"),
+        (curve.non_mated, "non-mated", "FMR"),
+    ):
+        if not len(scores):
+            yield f"There is no completed {name} comparison, so {rate}, EER and d′ are undefined."
+    yield from _piles(curve)
+    failed = verification.failed_mated.errors, verification.failed_non_mated.errors
+    if any(failed):
+        yield (
+            f"{failed[0]:,} mated and {failed[1]:,} non-mated comparisons gave no score. "
+            "They are in neither FNMR nor FMR."
+        )
+    if options.threshold is not None:
+        refused, matched = curve.neighbours(options.scale.cut(options.threshold))
+        if refused is None or matched is None:
+            side = "every comparison matches" if refused is None else "no comparison matches"
+            yield f"At the threshold {options.threshold!r} {side}: check its units."
+
+
+def _piles(curve: Curve) -> Iterator[str]:
+    """A stand-in for "no score" sits at an end of the scale, far more often than its neighbours."""
+    classes = [scores for scores in (curve.mated, curve.non_mated) if len(scores)]
+    lowest, highest = min(each[0] for each in classes), max(each[-1] for each in classes)
+    # Many perfect mated scores are normal; many perfect non-mated ones are not.
+    for end, side, among in ((lowest, 1, classes), (highest, -1, [curve.non_mated])):
+        if any(len(each) and each[::side][0] == end and _piled(each, side) for each in among):
+            count = sum(_occurrences(scores, end) for scores in classes)
+            value = curve.scale.as_given(end)
+            yield (
+                f"{count:,} scores are exactly {value!r}, at an end of the scale. They were taken "
+                f"as scores; if they mark failures, give --failure-value={value!r}."
+            )
+
+
+def _piled(scores: Floats, side: int) -> bool:
+    counts: list[int] = []
+    while len(counts) <= PILE_NEIGHBOURS and sum(counts) < len(scores):
+        counts.append(_occurrences(scores, scores[::side][sum(counts)]))
+    return len(counts) > 1 and counts[0] >= max(PILE_MINIMUM, PILE_FACTOR * max(counts[1:]))
+
+
+def _occurrences(scores: Floats, value: float) -> int:
+    return int(np.searchsorted(scores, value, side="right") - np.searchsorted(scores, value))
+
+
+def about_labels(comparisons: Comparisons, options: Options) -> Iterator[str]:
+    if not (samples := comparisons.samples):
+        yield (
+            "The scores do not say who was compared. Intervals treat comparisons as independent, "
+            "so they are too narrow, and cannot pass a limit."
+        )
+        return
+    if options.layout == "csv" and not samples.eye_known.any():
+        yield "The scores do not say which eye: all comparisons within a subject count as mated."
+    if unknown := comparisons.count(Kind.UNKNOWN_EYE):
+        yield f"{unknown:,} comparisons within a subject were left out, as an eye is not given."
+    subjects = samples.table[SUBJECT].unique().sort()
+    plain = subjects.str.to_lowercase().str.replace(r"^0*(\d+)(\.0)?$", "${1}")
+    if len(alike := subjects.filter(plain.is_duplicated())):
+        yield (
+            f"Some subjects, such as {shorten(alike[0])!r}, differ from another only in letter "
+            "case or zeros. They were taken as different people."
+        )
+    if samples.comparable:
+        owners = samples.table.select(NAME, SUBJECT).unique(maintain_order=True)
+        if len(shared := owners.filter(pl.col(NAME).is_duplicated())):
+            yield (
+                f"Some sample names, such as {shorten(shared[NAME][0])!r}, appear under more than "
+                "one subject. They were taken as different samples."
+            )
