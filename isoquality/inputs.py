@@ -7,6 +7,7 @@ import os
 import pickle
 import sys
 import tempfile
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from pathlib import Path
@@ -73,7 +74,7 @@ def read_list(path: str) -> Iterator[str]:
             for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE), b""), 1):
                 if b"\0" in line or len(line) == _LONGEST_LINE:
                     raise SettingsError(f"{path}: line {number} is no path: save the list as UTF-8")
-                text = line.decode("utf-8-sig", "surrogateescape")
+                text = os.fsdecode(line.removeprefix(BOM_UTF8))
                 yield from (_listed(part) for part in text.split("\r") if part.strip())
     except OSError as error:
         raise SettingsError(f"{path}: cannot read: {error.strerror}") from error

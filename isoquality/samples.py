@@ -39,24 +39,24 @@ def samples_in(
     if not isinstance(source, Image | np.ndarray):
         source = read_bytes(source, name)
         if not is_image(source) and is_record(source):
-            return _representations(source, name)
+            return _representations(source, name, bit_depth)
     return [Sample(name, lambda: Decoded(load_image(source, bit_depth=bit_depth, name=name)))]
 
 
-def _representations(content: bytes, name: str) -> list[Sample]:
+def _representations(content: bytes, name: str, bit_depth: int | None) -> list[Sample]:
     from isoquality.records import read_record
 
     samples = []
     for number, held in enumerate(read_record(content, name=name).representations, 1):
-        decode = partial(_decode, held, f"{name}, representation {number}")
+        decode = partial(_decode, held, f"{name}, representation {number}", bit_depth)
         samples.append(Sample(name, None if held.image is None else decode, number, held.eye))
     if not samples:
         raise RecordError(f"{name}: this record holds no iris image")
     return samples
 
 
-def _decode(representation: "Representation", name: str) -> Decoded:
+def _decode(representation: "Representation", name: str, bit_depth: int | None) -> Decoded:
     from isoquality.records import is_masked, upright_image
 
-    image = upright_image(representation, name)
+    image = upright_image(representation, name, bit_depth=bit_depth)
     return Decoded(image, is_masked(representation, image.grey))

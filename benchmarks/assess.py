@@ -1,0 +1,213 @@
+"""Speed and memory of `assess`, beside iris-iqm.
+
+    python -m benchmarks.assess --peer-python PEER/bin/python [PART...]
+
+Images are held-out people of CASIA-Iris-Thousand if ISOQUALITY_DATA has it, and else synthetic.
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from contextlib import contextmanager
+from pathlib import Path
+from statistics import mean, median
+
+from isoquality.parallel import use_one_thread
+
+use_one_thread()  # before numpy loads; the commands that we start inherit it
+
+import cv2  # noqa: E402
+import numpy as np  # noqa: E402
+from rich.console import Console  # noqa: E402
+from rich.table import Table  # noqa: E402
+
+import isoquality as iq  # noqa: E402
+from isoquality.metrics import measure  # noqa: E402
+from isoquality.output.rows import json_line  # noqa: E402
+from isoquality.synthetic import Eye, render  # noqa: E402
+from isoquality.training.public_sets import images_of  # noqa: E402
+
+ASSESS = [sys.executable, "-m", "isoquality", "assess", "--format", "jsonl"]
+PEER_LOOP = """
+import iris_iqm, json, sys, time
+iris_iqm.evaluate(sys.argv[1])
+times = []
+for path in sys.argv[1:]:
+    start = time.process_time()
+    iris_iqm.evaluate(path)
+    times.append(1000 * (time.process_time() - start))
+print(json.dumps(times))
+"""
+# A small process starts the command, as a child's peak memory begins at its parent's.
+MEASURED = """
+import json, resource, subprocess, sys, time
+start = time.perf_counter()
+ran = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+assert ran.returncode in (0, 1) and b"Traceback" not in ran.stderr, ran.stderr
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+wall, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
+print(json.dumps([wall, cpu, used.ru_maxrss / 1024]))
+"""
+
+Row = tuple[str, str, str]
+
+
+def cpu_ms(function: Callable[[], object]) -> float:
+    start = time.process_time()
+    function()
+    return 1000 * (time.process_time() - start)
+
+
+def command(arguments: list) -> list[float]:
+    """Wall seconds, CPU seconds and the peak megabytes of its largest process."""
+    return json.loads(subprocess.check_output([sys.executable, "-c", MEASURED, *arguments]))
+
+
+def sample_images(count: int, scratch: Path) -> list[Path]:
+    real = images_of(Path(os.environ.get("ISOQUALITY_DATA", scratch)), "casia-thousand", "test")
+    if real:
+        return real[:: max(1, len(real) // count)][:count]
+    paths = [scratch / f"{number}.jpg" for number in range(min(count, 40))]
+    for number, path in enumerate(paths):
+        cv2.imwrite(str(path), render(Eye(identity=number, seed=number)).pixels)
+    return paths
+
+
+def stage_times(assessor: iq.Assessor, paths: list[Path]) -> dict[str, float]:
+    spent: dict[str, float] = defaultdict(float)
+
+    @contextmanager
+    def stage(name: str):
+        start = time.process_time()
+        yield
+        spent[name] += 1000 * (time.process_time() - start) / len(paths)
+
+    for path in paths:
+        with stage("read and decode"):
+            image = iq.load_image(path)
+        with stage("segment"):
+            found = assessor.segment(image)
+        with stage("metrics and estimates"):
+            measured = measure(image.grey, found)
+        with stage("glasses"):
+            assessor.stages.glasses.detect(image.grey, found)
+        with stage("score"):
+            assessor.stages.scorer.score(measured)
+    return spent
+
+
+def one_core(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    assessor = iq.Assessor()
+    result = assessor.assess(paths[0])
+    peer = None
+    if options.peer_python:
+        few = paths[:: max(1, len(paths) // options.peer_images)]
+        peer = mean(
+            json.loads(subprocess.check_output([options.peer_python, "-c", PEER_LOOP, *few]))
+        )
+        yield "iris-iqm, mean", f"{peer:.0f} ms", ""
+
+    def row(name: str, milliseconds: float) -> Row:
+        return (
+            name,
+            f"{milliseconds:.2f} ms",
+            f"{peer / milliseconds:.0f}× iris-iqm" if peer else "",
+        )
+
+    times = [cpu_ms(lambda path=path: assessor.assess(path)) for path in paths]
+    spent = stage_times(assessor, paths)
+    yield row("Full assessment, mean", mean(times))
+    yield row("Less glasses", mean(times) - spent["glasses"])
+    yield row("Less glasses and score", mean(times) - spent["glasses"] - spent["score"])
+    slow = np.percentile(times, 99)
+    yield "99th percentile", f"{slow:.2f} ms", f"{slow / median(times):.2f}× the median"
+    for name, milliseconds in spent.items():
+        yield f"  {name}", f"{milliseconds:.2f} ms", ""
+    yield "  policy and result (the rest)", f"{mean(times) - sum(spent.values()):.2f} ms", ""
+    line = median(cpu_ms(lambda: json_line(result)) for _ in range(100))
+    yield "Writing a JSON line", f"{line:.2f} ms", ""
+
+
+def cold_start(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    def best(arguments: list) -> np.ndarray:
+        return np.min([command([*arguments, paths[0]]) for _ in range(3)], axis=0)
+
+    ours = best(ASSESS)
+    peer = options.peer_python and best([Path(options.peer_python).with_name("iris-iqm")])
+    for index, clock in enumerate(("wall", "CPU")):
+        ratio = f"{peer[index] / ours[index]:.1f}× iris-iqm" if options.peer_python else ""
+        yield f"Cold start, one image, {clock}", f"{ours[index]:.2f} s", ratio
+
+
+def workers(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    listed = scratch / "list.txt"
+    listed.write_text("".join(f"{paths[n % len(paths)]}\n" for n in range(options.batch)))
+    runs = [command([*ASSESS, "--files-from", listed, "--jobs", jobs]) for jobs in "12"]
+    for jobs, (wall, cpu, peak) in enumerate(runs, 1):
+        note = (
+            f"{runs[0][0] / wall:.2f}× one; {1000 * cpu / options.batch:.2f} ms CPU; {peak:.0f} MB"
+        )
+        yield f"{options.batch} files, --jobs {jobs}", f"{options.batch / wall:.0f} a second", note
+
+
+def large_image(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    grey = cv2.resize(iq.load_image(paths[0]).grey, (5184, 3888), interpolation=cv2.INTER_CUBIC)
+    grey = cv2.add(grey, np.random.default_rng(0).integers(0, 8, grey.shape, np.uint8))
+    colour = cv2.merge([cv2.convertScaleAbs(grey, alpha=gain) for gain in (0.6, 0.8, 1.0)])
+    assessor = iq.Assessor()
+    for name, pixels in (("grey", grey), ("colour", colour)):
+        encoded = cv2.imencode(".jpg", pixels)[1]
+        content = encoded.tobytes()
+        decoding = min(cpu_ms(lambda e=encoded: cv2.imdecode(e, -1)) for _ in range(3))
+        whole = min(cpu_ms(lambda c=content: assessor.assess(c)) for _ in range(3))
+        yield f"20-megapixel {name} JPEG", f"{whole:.0f} ms", f"{whole / decoding:.2f}× decoding"
+
+
+def memory(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    """Links to a tiny image, so that the time goes on what is done per file."""
+    tiny = scratch / "tiny.png"
+    cv2.imwrite(str(tiny), np.zeros((8, 8), np.uint8))
+    for count in (2_000, 200_000):
+        folder = scratch / str(count)
+        for number in range(count):
+            if number % 1000 == 0:
+                (below := folder / str(number)).mkdir(parents=True)
+            (below / f"{number}.png").symlink_to(tiny)
+        _, cpu, peak = command([*ASSESS, folder, "--jobs", "2"])
+        yield (
+            f"Peak memory, {count:,} files",
+            f"{peak:.0f} MB",
+            f"{1000 * cpu / count:.2f} ms a file",
+        )
+
+
+PARTS = {part.__name__: part for part in (one_core, cold_start, workers, large_image, memory)}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all but memory"
+    )
+    parser.add_argument("--peer-python", help="an interpreter that has iris-iqm")
+    parser.add_argument("--images", type=int, default=500)
+    parser.add_argument("--peer-images", type=int, default=12)
+    parser.add_argument("--batch", type=int, default=4000, help="files for the workers")
+    options = parser.parse_args()
+    table = Table("Measure", "Value", "Compared", box=None)
+    with tempfile.TemporaryDirectory() as name:
+        paths = sample_images(options.images, Path(name))
+        for part in options.parts or list(PARTS)[:-1]:
+            for row in PARTS[part](paths, options, Path(name)):
+                table.add_row(*row)
+    Console().print(table)
+
+
+if __name__ == "__main__":
+    main()
