@@ -1,6 +1,7 @@
 """Does the person wear glasses? Three detectors, each with its own features, and their fusion."""
 
-from isoquality.glasses.detectors import Evidence, GlassesDetectors, find_evidence
+from isoquality.glasses.detectors import GlassesDetectors
+from isoquality.glasses.evidence import Evidence, find_evidence
 from isoquality.glasses.fusion import FusionRule, fuse
 from isoquality.glasses.result import DETECTORS, Detection, DetectorName, Glasses
 

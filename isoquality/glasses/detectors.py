@@ -1,31 +1,40 @@
-from dataclasses import dataclass, field
+"""Run the three detectors on one view of an image."""
 
-import numpy as np
-from numpy.typing import NDArray
+from collections.abc import Callable
 
-from isoquality.geometry import Box, Pixels
+from isoquality.geometry import Pixels
+from isoquality.glasses.bsif import BsifDetector
+from isoquality.glasses.cnn import CnnDetector
+from isoquality.glasses.explicit import ExplicitDetector, fixed_thresholds
 from isoquality.glasses.result import DETECTORS, Detection, DetectorName
+from isoquality.glasses.view import View, view_of
 from isoquality.models import Models
 from isoquality.segmentation.result import Segmentation
 
 
 class GlassesDetectors:
-    """Not yet trained: every detector abstains."""
+    """Loads once, and is safe to share between threads.
+
+    Without `models`, explicit uses the paper's fixed thresholds and the other two abstain.
+    """
 
     def __init__(self, models: Models | None) -> None:
-        self._models = models
+        self._scorers: dict[DetectorName, Callable[[View], float | None]] = (
+            {"explicit": fixed_thresholds}
+            if models is None
+            else {
+                "explicit": ExplicitDetector(models),
+                "bsif": BsifDetector(models),
+                "cnn": CnnDetector(models),
+            }
+        )
 
     def detect(
         self, grey: Pixels, segmentation: Segmentation | None
     ) -> dict[DetectorName, Detection]:
-        return dict.fromkeys(DETECTORS, Detection.of(None))
+        """Every detector's decision. No iris is needed: glare may have hidden it."""
+        return self.detect_in(view_of(grey, segmentation.iris if segmentation else None))
 
-
-@dataclass(frozen=True)
-class Evidence:
-    reflections: list[Box] = field(default_factory=list)
-    edges: list[NDArray[np.int32]] = field(default_factory=list)
-
-
-def find_evidence(grey: Pixels, segmentation: Segmentation | None) -> Evidence:
-    return Evidence()
+    def detect_in(self, view: View) -> dict[DetectorName, Detection]:
+        scores = {name: scorer(view) for name, scorer in self._scorers.items()}
+        return {name: Detection.of(scores.get(name)) for name in DETECTORS}

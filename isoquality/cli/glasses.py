@@ -1,0 +1,110 @@
+from collections.abc import Iterable
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import evaluate, train
+
+
+class Detector(StrEnum):
+    explicit = "explicit"
+    bsif = "bsif"
+    cnn = "cnn"
+
+
+_Labels = Annotated[
+    Path,
+    typer.Argument(
+        metavar="LABELS.csv", help="Columns file and glasses (1 or 0); optionally subject, sensor."
+    ),
+]
+_Images = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Where relative paths start; by default beside LABELS.csv."),
+]
+_Steps = Annotated[
+    int | None,
+    typer.Option(
+        metavar="N", min=1, help="Length of training; by default 2 an image, from 1500 to 16000."
+    ),
+]
+_Seed = Annotated[int, typer.Option(metavar="N", min=0, help="Seed of every random choice.")]
+
+
+def _track(total: int, label: str) -> Iterable[int]:
+    from isoquality.output.progress import progress
+
+    return progress(range(total), total, label)
+
+
+@train.command("glasses")
+def train_glasses(
+    labels: _Labels,
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for --models.")
+    ],
+    images: _Images = None,
+    detector: Annotated[
+        list[Detector] | None, typer.Option(help="Train only this one; may be repeated.")
+    ] = None,
+    steps: _Steps = None,
+    seed: _Seed = 0,
+    whole_frames: Annotated[
+        bool, typer.Option("--whole-frames", help="Do not cut wide images down to the eye.")
+    ] = False,
+) -> None:
+    """Fit the three glasses detectors on your own labelled images."""
+    from isoquality.glasses import DETECTORS
+    from isoquality.training.glasses import fitting
+    from isoquality.training.glasses.labels import read_labels
+
+    chosen = [name for name in DETECTORS if not detector or name in detector]
+    training = fitting.Training(chosen, steps, seed, _track)
+    fitting.train(read_labels(labels, images), output, training, whole_frames=whole_frames)
+    typer.echo(f"Trained {', '.join(chosen)}. Use with: --models {output}", err=True)
+
+
+@evaluate.command("glasses")
+def evaluate_glasses(
+    labels: _Labels,
+    images: _Images = None,
+    models: Annotated[
+        str | None,
+        typer.Option(
+            metavar="DIR|shipped", help="Measure these models instead of cross-validating."
+        ),
+    ] = None,
+    folds: Annotated[int, typer.Option(metavar="N", min=2, help="Groups of people.")] = 4,
+    steps: _Steps = None,
+    seed: _Seed = 0,
+    errors: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.png", help="Write a contact sheet of the misjudged images."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print counts as JSON.")] = False,
+) -> None:
+    """Measure each glasses detector and each fusion, by person-disjoint cross-validation."""
+    from isoquality.models import Models
+    from isoquality.output import glasses as output
+    from isoquality.training.glasses import evaluation
+    from isoquality.training.glasses.fitting import Training
+    from isoquality.training.glasses.labels import read_labels
+
+    listed = read_labels(labels, images)
+    if errors:
+        output.check_sheet_path(errors, [labels, *(label.path for label in listed)])
+    if models:
+        judged = evaluation.judge(listed, Models(None if models == "shipped" else models), _track)
+    else:
+        typer.echo(evaluation.describe_folds(listed, folds), err=True)
+        training = Training(steps=steps, seed=seed, track=_track)
+        judged = evaluation.cross_validate(listed, folds, training)
+    tables = evaluation.accuracies_by_sensor(judged)
+    typer.echo(output.as_json(tables) if as_json else output.as_text(tables))
+    if errors:
+        wrong = evaluation.errors_of(judged)
+        output.write_contact_sheet(wrong, errors)
+        shown = min(len(wrong), output.MOST_SHOWN)
+        typer.echo(f"{errors}: {shown} of {len(wrong)} images that a detector misjudged", err=True)

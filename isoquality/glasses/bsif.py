@@ -1,0 +1,71 @@
+"""The bsif detector: histograms of binarised filter responses (Struck 2017, section 3.3).
+
+The filters are independent components of patches of eye images (Kannala and Rahtu's method).
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from isoquality.geometry import Floats, Pixels
+from isoquality.glasses.stored import stored_arrays
+from isoquality.glasses.view import View
+from isoquality.models import Models
+
+MODEL = "glasses-bsif"
+
+
+class Bank(NamedTuple):
+    """Filters that read cells of `across` × `down` pixels. Wide cells favour lying lines."""
+
+    name: str
+    across: int
+    down: int
+    shape: tuple[int, int, int]  # filters, which are the bits of a code; rows; columns
+
+    def cells(self, pixels: Pixels) -> Floats:
+        means = cv2.blur(pixels, (self.across, self.down))
+        return means[self.down // 2 :: self.down, self.across // 2 :: self.across].astype("f")
+
+
+BANKS = (Bank("coarse", 4, 2, (10, 5, 5)), Bank("fine", 8, 1, (9, 7, 3)))
+FEATURES = sum(2 ** bank.shape[0] for bank in BANKS)
+
+
+def features(pixels: Pixels, filters: Sequence[Floats]) -> Floats:
+    """Each bank's histogram, as square roots, which lets the rare codes of a rim count."""
+    banks = zip(BANKS, filters, strict=True)
+    return np.sqrt(np.concatenate([histogram(bank.cells(pixels), own) for bank, own in banks]))
+
+
+def histogram(cells: Floats, filters: Floats) -> Floats:
+    """The share of each code. Bit i is set where filter i responds above 0.
+
+    A cell counts by the strength of its responses, up to a limit: on flat skin the code is only
+    the sensor's noise, which differs between cameras.
+    """
+    responses = np.empty((len(filters), *cells.shape), np.float32)
+    for kernel, response in zip(filters, responses, strict=True):
+        cv2.filter2D(cells, -1, kernel, dst=response)
+    responses = responses.reshape(len(filters), -1)
+    codes = np.exp2(np.arange(len(filters), dtype=np.float32)) @ (responses > 0).astype("f")
+    strength = np.abs(responses, out=responses).sum(axis=0)
+    weights = strength / (strength + (2 * strength.mean() + 1))
+    counts = np.bincount(codes.astype(np.intp), weights, 2 ** len(filters))
+    # The extra count keeps a blank frame's rounding errors from filling the histogram.
+    return np.asarray(counts / (counts.sum() + 1), np.float32)
+
+
+class BsifDetector:
+    """A linear support vector machine on `features`."""
+
+    def __init__(self, models: Models) -> None:
+        banks = {bank.name: bank.shape for bank in BANKS}
+        self._weights, self._bias, *self._filters = stored_arrays(
+            models, MODEL, weights=(FEATURES,), bias=(), **banks
+        )
+
+    def __call__(self, view: View) -> float:
+        return float(self._weights @ features(view.pixels, self._filters) + self._bias)

@@ -1,0 +1,1 @@
+"""Fit the three glasses detectors on labelled images, and measure them."""

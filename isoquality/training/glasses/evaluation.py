@@ -1,0 +1,153 @@
+"""How often each detector and each fusion is right (the tables of Struck 2017, chapter 4)."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from isoquality.errors import TableError
+from isoquality.glasses import (
+    DETECTORS,
+    Detection,
+    DetectorName,
+    FusionRule,
+    GlassesDetectors,
+    fuse,
+)
+from isoquality.glasses.explicit import fixed_thresholds
+from isoquality.glasses.view import View
+from isoquality.models import Models
+from isoquality.segmentation.loading import load_segmenter
+from isoquality.training.glasses.examples import Track, untracked
+from isoquality.training.glasses.fitting import Training, example_of, fit
+from isoquality.training.glasses.labels import Labelled, require_both_classes, subjects_of
+
+
+@dataclass(frozen=True)
+class Judged:
+    label: Labelled
+    detections: dict[DetectorName, Detection]
+    by_fixed_thresholds: Detection
+
+    @staticmethod
+    def of(label: Labelled, view: View, detectors: GlassesDetectors) -> "Judged":
+        return Judged(label, detectors.detect_in(view), Detection.of(fixed_thresholds(view)))
+
+    def decision(
+        self, rule: FusionRule = "majority", voters: Sequence[DetectorName] = DETECTORS
+    ) -> bool | None:
+        return fuse(self.detections, rule, voters).present
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Images of one class. An abstention is not right."""
+
+    images: int
+    right: int
+    abstained: int
+
+    @staticmethod
+    def of(decisions: Sequence[bool | None], truth: bool) -> "Tally":
+        return Tally(len(decisions), decisions.count(truth), decisions.count(None))
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    method: str
+    glasses: Tally
+    no_glasses: Tally
+
+
+def judge(labels: Sequence[Labelled], models: Models, track: Track = untracked) -> list[Judged]:
+    """Run trained models as they are."""
+    segmenter, detectors = load_segmenter(models=models), GlassesDetectors(models)
+    chosen = (labels[number] for number in track(len(labels), "Judging images"))
+    return [Judged.of(label, label.view(segmenter), detectors) for label in chosen]
+
+
+def cross_validate(labels: Sequence[Labelled], folds: int, training: Training) -> list[Judged]:
+    """Judge each image with models trained on the people of the other folds."""
+    require_both_classes(labels)
+    fold_of = assign_folds(labels, folds, training.seed)
+    parts = [np.flatnonzero(np.not_equal(fold_of, fold)).tolist() for fold in range(folds)]
+    for fold, part in enumerate(parts, start=1):
+        require_both_classes([labels[n] for n in part], f"every person outside fold {fold}")
+    segmenter = load_segmenter()
+    views = [labels[n].view(segmenter) for n in training.track(len(labels), "Reading images")]
+    trained = []
+    for part in parts:
+        with TemporaryDirectory() as folder:
+            fit([example_of(labels[n], views[n]) for n in part], Path(folder), training)
+            trained.append(GlassesDetectors(Models(folder)))
+    return [
+        Judged.of(label, view, trained[fold])
+        for label, view, fold in zip(labels, views, fold_of, strict=True)
+    ]
+
+
+def describe_folds(labels: Sequence[Labelled], folds: int) -> str:
+    """Says how people were told apart, since a wrong guess would flatter every figure."""
+    named = "subject" in labels[0].row.table.columns
+    basis = "the 'subject' column" if named else "their folders, as there is no 'subject' column"
+    return f"{folds} folds; people: {len(set(subjects_of(labels)))}, told apart by {basis}"
+
+
+def assign_folds(labels: Sequence[Labelled], folds: int, seed: int) -> list[int]:
+    """Deal people out in order of how often they wear glasses, so that every fold gets wearers."""
+    subjects = subjects_of(labels)
+    worn: dict[str, list[bool]] = defaultdict(list)
+    for subject, label in zip(subjects, labels, strict=True):
+        worn[subject].append(label.glasses)
+    if len(worn) < folds:
+        raise TableError(
+            f"{labels[0].row.table.path}: {folds} folds need {folds} people or more, but there "
+            f"seem to be {len(worn)}; a 'subject' column says who is in each image"
+        )
+    people = sorted(worn)
+    np.random.default_rng(seed).shuffle(people)
+    people.sort(key=lambda person: sum(worn[person]) / len(worn[person]))
+    fold_of = {person: place % folds for place, person in enumerate(people)}
+    return [fold_of[subject] for subject in subjects]
+
+
+def accuracies(judged: Sequence[Judged]) -> list[Accuracy]:
+    """Each detector, each pair and all three under and and or, then the majority."""
+    methods: dict[str, Callable[[Judged], bool | None]] = {
+        "explicit, fixed thresholds": lambda one: one.by_fixed_thresholds.present
+    }
+    methods |= {name: partial(Judged.decision, voters=[name]) for name in DETECTORS}
+    rules: tuple[FusionRule, ...] = ("and", "or")
+    for rule in rules:
+        for voters in (*combinations(DETECTORS, 2), DETECTORS):
+            methods[f" {rule} ".join(voters)] = partial(Judged.decision, rule=rule, voters=voters)
+    methods["majority"] = Judged.decision
+
+    def tally(method: str, truth: bool) -> Tally:
+        decisions = [methods[method](one) for one in judged if one.label.glasses == truth]
+        return Tally.of(decisions, truth)
+
+    return [Accuracy(method, tally(method, True), tally(method, False)) for method in methods]
+
+
+def accuracies_by_sensor(judged: Sequence[Judged]) -> dict[str, list[Accuracy]]:
+    """Under "" for images that name no sensor. Sensors differ too much to be pooled."""
+    groups: dict[str, list[Judged]] = defaultdict(list)
+    for one in judged:
+        groups[one.label.sensor].append(one)
+    return {sensor: accuracies(group) for sensor, group in groups.items()}
+
+
+def errors_of(judged: Sequence[Judged]) -> list[Judged]:
+    """Images that a detector got wrong; first those that the majority got wrong too."""
+
+    def wrong_votes(one: Judged) -> int:
+        return sum(found.present == (not one.label.glasses) for found in one.detections.values())
+
+    errors = [one for one in judged if wrong_votes(one)]
+    return sorted(errors, key=lambda one: (one.decision() == one.label.glasses, -wrong_votes(one)))

@@ -1,0 +1,68 @@
+"""Labelled images → a model folder."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+
+from isoquality.errors import OutputError
+from isoquality.extras import needs_extra
+from isoquality.glasses import DETECTORS, DetectorName
+from isoquality.glasses.view import View
+from isoquality.segmentation.loading import load_segmenter
+from isoquality.training.glasses.examples import Example, Track, untracked
+from isoquality.training.glasses.labels import Labelled, require_both_classes
+from isoquality.training.glasses.rendered import rendered_examples
+
+_FEWEST_STEPS, _MOST_STEPS, _STEPS_PER_IMAGE = 1500, 16000, 2
+_IMAGES_PER_RENDERED, _MOST_RENDERED = 12, 1000
+
+
+@dataclass(frozen=True)
+class Training:
+    """`steps` is the length of training; by default it follows the number of images."""
+
+    detectors: Iterable[DetectorName] = DETECTORS
+    steps: int | None = None
+    seed: int = 0
+    track: Track = untracked
+
+
+def train(
+    labels: Sequence[Labelled], folder: Path, training: Training, *, whole_frames: bool = False
+) -> None:
+    """Write a model for each detector. `whole_frames` skips cutting wide images down to the eye."""
+    require_both_classes(labels)
+    require_writable(folder)
+    segmenter = None if whole_frames else load_segmenter()
+    chosen = (labels[number] for number in training.track(len(labels), "Reading images"))
+    fit([example_of(label, label.view(segmenter)) for label in chosen], folder, training)
+
+
+def fit(examples: Sequence[Example], folder: Path, training: Training) -> None:
+    """Train each detector from scratch. Its result does not depend on which others are trained."""
+    with needs_extra("train"):
+        from isoquality.training.glasses.network import train_cnn
+        from isoquality.training.glasses.svms import train_bsif, train_explicit
+    trainers = {"explicit": train_explicit, "bsif": train_bsif, "cnn": train_cnn}
+    steps = training.steps or min(max(_STEPS_PER_IMAGE * len(examples), _FEWEST_STEPS), _MOST_STEPS)
+    count = min(len(examples) // _IMAGES_PER_RENDERED, _MOST_RENDERED)
+    examples = [*examples, *rendered_examples(count, np.random.default_rng(training.seed))]
+    for name in training.detectors:
+        rng = np.random.default_rng([training.seed, DETECTORS.index(name) + 1])
+        trainers[name](examples, steps, rng, folder, training.track)
+
+
+def require_writable(folder: Path) -> None:
+    """Fail now, not after many minutes of work."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot write: {error.strerror or error}") from error
+
+
+def example_of(label: Labelled, view: View) -> Example:
+    return Example(view.pixels, label.glasses, label.sensor)

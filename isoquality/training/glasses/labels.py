@@ -1,0 +1,82 @@
+"""The labels file: `file,glasses`, and optionally `subject` and `sensor`."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from isoquality.errors import ImageError, TableError
+from isoquality.glasses.view import View, view_of
+from isoquality.image import Image, load_image
+from isoquality.segmentation.loading import Segmenter
+from isoquality.tables import Row, read_rows, shorten
+
+_MEANINGS = {
+    **dict.fromkeys(("1", "1.0", "yes", "y", "true"), True),
+    **dict.fromkeys(("0", "0.0", "no", "n", "false"), False),
+}
+
+
+@dataclass(frozen=True)
+class Labelled:
+    path: Path
+    glasses: bool
+    row: Row
+
+    @property
+    def sensor(self) -> str:
+        return self.row.get("sensor").casefold()
+
+    def view(self, segmenter: Segmenter | None) -> View:
+        image = self.image()
+        found = segmenter(image) if segmenter else None
+        return view_of(image.grey, found.iris if found else None)
+
+    def image(self) -> Image:
+        try:
+            return load_image(self.path)
+        except ImageError as error:
+            raise self.row.error(str(error)) from error
+
+
+def read_labels(path: Path, images: Path | None = None) -> list[Labelled]:
+    """Check every row before any work. Files are relative to `images`, or to the labels file."""
+    labels: dict[Path, Labelled] = {}
+    for row in read_rows(path, required=["file", "glasses"]):
+        label = _label(row, images or path.parent)
+        first = labels.setdefault(label.path.resolve(), label)
+        if first is not label:
+            raise row.error(f"{row['file']} is already in row {first.row.number}")
+    if not labels:
+        raise TableError(f"{path}: the file lists no images")
+    return list(labels.values())
+
+
+def require_both_classes(labels: Sequence[Labelled], which: str = "every image") -> None:
+    if len({label.glasses for label in labels}) == 1:
+        only = "glasses" if labels[0].glasses else "no glasses"
+        raise TableError(
+            f"{labels[0].row.table.path}: only one class: {which} is labelled {only}; "
+            "training needs images with glasses and without"
+        )
+
+
+def subjects_of(labels: Sequence[Labelled]) -> list[str]:
+    """The `subject` column or, without one, the first folder in which the paths differ."""
+    if "subject" in labels[0].row.table.columns:
+        return [label.row.required("subject").casefold() for label in labels]
+    folders = [label.path.absolute().parent for label in labels]
+    common = os.path.commonpath(folders)
+    return ["".join(folder.relative_to(common).parts[:1]) for folder in folders]
+
+
+def _label(row: Row, folder: Path) -> Labelled:
+    text = row.required("glasses")
+    if text.lower() not in _MEANINGS:
+        raise row.error(
+            f"unknown label {shorten(text)!r} in 'glasses'; use 1 or 0, yes or no, true or false"
+        )
+    path = folder / row.required("file")
+    if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on an overlong name)
+        raise row.error(f"no such image: {shorten(str(path), 300)}")
+    return Labelled(path, _MEANINGS[text.lower()], row)

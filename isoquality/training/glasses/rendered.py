@@ -1,0 +1,45 @@
+"""Drawn pictures without glasses, of kinds that collections of eyes lack."""
+
+from dataclasses import replace
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from isoquality.geometry import Box, Circle, Pixels
+from isoquality.glasses.view import HEIGHT, WIDTH
+from isoquality.segmentation.result import Label
+from isoquality.synthetic import random_eye, render
+from isoquality.training.glasses.examples import Example
+
+_MASKED_LID, _MASKED_SCLERA = 128, 200  # the greys of a masked image in an iris record
+
+
+def rendered_examples(count: int, rng: Generator) -> list[Example]:
+    return [Example(_picture(rng), glasses=False, sensor="<rendered>") for _ in range(count)]
+
+
+def _picture(rng: Generator) -> Pixels:
+    kind = rng.random()
+    if kind < 0.06:
+        return _no_eye(rng)
+    eye = replace(random_eye(rng, WIDTH, HEIGHT), glasses=False)
+    if kind < 0.12:
+        return render(replace(eye, upper_lid=-eye.lower_lid)).pixels
+    if kind < 0.24:
+        far = Circle(eye.iris.x, eye.iris.y, rng.uniform(20, 38))
+        return render(replace(eye, iris=far)).pixels
+    if kind < 0.32:
+        close = render(replace(eye, iris=Circle(WIDTH / 2, HEIGHT / 2, rng.uniform(70, 100))))
+        labels = close.segmentation.labels(Box.of(close.pixels))
+        masked = np.where(labels == Label.SCLERA, _MASKED_SCLERA, close.pixels)
+        return np.where(close.opening < 0.5, _MASKED_LID, masked).astype(np.uint8)
+    return render(eye).pixels
+
+
+def _no_eye(rng: Generator) -> Pixels:
+    """From a blank frame, through soft blotches, to pure noise."""
+    cells = int(rng.choice([1, 2, 4, 12, 60, HEIGHT]))
+    field = rng.normal(rng.uniform(0, 255), rng.uniform(0, 70), (cells, cells))
+    large = cv2.resize(field, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
+    return large.clip(0, 255).astype(np.uint8)

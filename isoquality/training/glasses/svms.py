@@ -1,0 +1,100 @@
+"""Train the explicit and bsif detectors."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.random import Generator
+from sklearn.decomposition import FastICA
+from sklearn.svm import SVC, LinearSVC
+
+from isoquality.geometry import Circle, Floats, Pixels
+from isoquality.glasses import bsif, explicit
+from isoquality.glasses.view import view_of
+from isoquality.image import Image
+from isoquality.models import save_arrays
+from isoquality.segmentation.loading import Segmenter, load_segmenter
+from isoquality.training.glasses.examples import Example, Track, chances, variation
+
+_UNCHANGED = 0.3  # share of the views that are used as captured
+_BSIF_VIEWS_PER_STEP, _MOST_BSIF_VIEWS, _BSIF_COST = 2, 40000, 2.0
+_ICA_VIEWS, _PATCHES_PER_VIEW = 500, 60
+_MOST_EXPLICIT_VIEWS, _EXPLICIT_COST = 20000, 3.0
+_KERNEL_WIDTH = 0.6  # the RBF's gamma times the number of standardised features
+_UNSEGMENTED = 0.12  # share of the views whose iris is withheld
+_FEWEST_VIEWS = 64
+
+
+def train_explicit(
+    examples: Sequence[Example], steps: int, rng: Generator, folder: Path, track: Track
+) -> None:
+    count = min(max(steps, _FEWEST_VIEWS), _MOST_EXPLICIT_VIEWS)
+    segmenter, rows, glasses = load_segmenter(), [], []
+    for pixels, worn in _views(examples, track(count, "Training explicit"), rng):
+        rows.append(explicit.features(view_of(pixels, _roughly_the_iris(pixels, segmenter, rng))))
+        glasses.append(worn)
+    points = np.array(rows)
+    mean = points.mean(axis=0)
+    # The kernel's width goes into the scale, so that the stored machine has gamma 1.
+    scale = (_KERNEL_WIDTH / explicit.FEATURES) ** 0.5 / (points.std(axis=0) + 1e-3)
+    machine = SVC(C=_EXPLICIT_COST, gamma=1.0).fit((points - mean) * scale, glasses)
+    arrays = {
+        "mean": mean,
+        "scale": scale,
+        "vectors": machine.support_vectors_.astype(np.float32),
+        "weights": machine.dual_coef_[0].astype(np.float32),
+        "bias": machine.intercept_[0],
+    }
+    save_arrays(folder / f"{explicit.MODEL}.npz", arrays)
+
+
+def train_bsif(
+    examples: Sequence[Example], steps: int, rng: Generator, folder: Path, track: Track
+) -> None:
+    count = min(max(_BSIF_VIEWS_PER_STEP * steps, _FEWEST_VIEWS), _MOST_BSIF_VIEWS)
+    sample = [pixels for pixels, _ in _views(examples, range(min(count, _ICA_VIEWS)), rng)]
+    filters = {bank.name: learn_filters(sample, bank, rng) for bank in bsif.BANKS}
+    points, glasses = np.empty((count, bsif.FEATURES)), np.empty(count, bool)
+    for row, (pixels, worn) in enumerate(_views(examples, track(count, "Training bsif"), rng)):
+        points[row], glasses[row] = bsif.features(pixels, list(filters.values())), worn
+    mean = points.mean(axis=0)
+    points -= mean  # the solver converges far sooner
+    machine = LinearSVC(C=_BSIF_COST, dual=True, tol=0.01, random_state=0).fit(points, glasses)
+    weights = machine.coef_[0]
+    arrays = {"weights": weights, "bias": machine.intercept_[0] - weights @ mean, **filters}
+    save_arrays(folder / f"{bsif.MODEL}.npz", arrays)
+
+
+def learn_filters(views: Sequence[Pixels], bank: bsif.Bank, rng: Generator) -> Floats:
+    """Independent components of random patches, each with a mean of 0 and a length of 1."""
+    count, *size = bank.shape
+    drawn = []
+    for pixels in views:
+        windows = sliding_window_view(bank.cells(pixels), size)
+        rows, columns = rng.integers(windows.shape[:2], size=(_PATCHES_PER_VIEW, 2)).T
+        drawn.append(windows[rows, columns].reshape(_PATCHES_PER_VIEW, -1))
+    patches = np.concatenate(drawn).astype(np.float64)
+    patches -= patches.mean(axis=1, keepdims=True)
+    components = FastICA(count, max_iter=1000, tol=1e-3, random_state=0).fit(patches).components_
+    components /= np.linalg.norm(components, axis=1, keepdims=True)
+    return np.asarray(components, np.float32).reshape(bank.shape)
+
+
+def _views(
+    examples: Sequence[Example], counter: Iterable[int], rng: Generator
+) -> Iterator[tuple[Pixels, bool]]:
+    cumulative = chances(examples).cumsum()
+    for _ in counter:
+        example = examples[np.searchsorted(cumulative, rng.random() * cumulative[-1])]
+        unchanged = rng.random() < _UNCHANGED
+        yield (example.pixels, example.glasses) if unchanged else variation(example, rng)
+
+
+def _roughly_the_iris(pixels: Pixels, segmenter: Segmenter, rng: Generator) -> Circle | None:
+    """Disturbed or withheld, so that the detector works with any segmenter or with none."""
+    found = None if rng.random() < _UNSEGMENTED else segmenter(Image(pixels))
+    if found is None:
+        return None
+    right, down, growth = (rng.normal(0, 0.04, 3) * found.iris.radius).tolist()
+    return Circle(found.iris.x + right, found.iris.y + down, found.iris.radius + growth)
