@@ -1,0 +1,97 @@
+"""`train segmenter` and `evaluate segmentation`."""
+
+import json
+import sys
+from dataclasses import asdict
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import evaluate, train
+from isoquality.cli.options import SegmenterName
+from isoquality.errors import SettingsError
+from isoquality.extras import needs_extra
+
+
+class SetName(StrEnum):
+    synthetic = "synthetic"
+    interval = "casia-interval"
+    thousand = "casia-thousand"
+    mmu1 = "mmu1"
+    ubiris = "ubiris-v2"
+    portraits = "portraits-p3"
+    miche = "miche"
+
+
+FolderArgument = Annotated[
+    Path | None,
+    typer.Argument(metavar="[FOLDER]", help="Your own images/NAME and masks/NAME.png."),
+]
+DataOption = Annotated[
+    Path | None, typer.Option("--data", metavar="DIR", help="The folder of the public sets.")
+]
+CirclesOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="CASIA-Interval's circles, as CSV.")
+]
+
+
+@train.command("segmenter")
+def train_segmenter(
+    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for --models.")],
+    folder: FolderArgument = None,
+    data: DataOption = None,
+    interval_circles: CirclesOption = None,
+    steps: Annotated[int, typer.Option(min=1, help="Batches to train on.")] = 30000,
+    seed: Annotated[int, typer.Option(min=0, max=9999)] = 0,
+) -> None:
+    """Train the neural segmenter on synthetic eyes, plus FOLDER and --data if given."""
+    with needs_extra("train"):
+        from isoquality.training.segmenter import recipe
+
+    recipe.train_segmenter(
+        output,
+        own=folder,
+        public=data,
+        interval_circles=interval_circles,
+        steps=steps,
+        seed=seed,
+        report=lambda message: print(message, file=sys.stderr),
+    )
+
+
+@evaluate.command("segmentation")
+def evaluate_segmentation(
+    folder: FolderArgument = None,
+    sets: Annotated[
+        list[SetName] | None, typer.Option("--set", help="The held-out part of a set; repeatable.")
+    ] = None,
+    data: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", envvar="ISOQUALITY_DATA", help="The folder of the public sets."
+        ),
+    ] = None,
+    interval_circles: CirclesOption = None,
+    segmenter: SegmenterName = SegmenterName.neural,
+    models: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own models.")] = None,
+    count: Annotated[int, typer.Option(min=1, help="How many synthetic eyes.")] = 1000,
+    as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each figure.")] = False,
+) -> None:
+    """Report IoU, F1, NICE.I's E1 and E2, and circle errors, against FOLDER or a --set."""
+    from isoquality.models import Models
+    from isoquality.segmentation import load_segmenter
+    from isoquality.training.segmenter import evaluation, truth
+
+    chosen = {str(folder): truth.own(folder)} if folder else {}
+    chosen |= {name: truth.named(name, data, interval_circles, count) for name in sets or ()}
+    if not chosen:
+        raise SettingsError("nothing to evaluate: give a FOLDER or a --set")
+    segment = load_segmenter(segmenter, Models(models))
+    for name, truths in chosen.items():
+        figures = evaluation.evaluate(segment, truths, name)
+        if as_json:
+            print("\n".join(json.dumps({"set": name, **asdict(figure)}) for figure in figures))
+        else:
+            print(evaluation.as_table(name, figures))

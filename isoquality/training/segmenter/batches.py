@@ -1,0 +1,248 @@
+"""Examples → the inputs and targets of each network."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from isoquality.geometry import Box, Circle, Floats, Pixels
+from isoquality.segmentation.neural.locating import TYPICAL_RADIUS
+from isoquality.segmentation.neural.views import (
+    CELL,
+    CROP,
+    CROP_RADIUS,
+    EDGE_SOFTNESS,
+    FRAME,
+    level_for,
+    standardise,
+)
+from isoquality.synthetic.fields import blend, smooth_noise
+from isoquality.synthetic.optics import defocus, smear
+from isoquality.training.segmenter.alterations import Canvas, alter
+from isoquality.training.segmenter.example import Example
+
+Sample = tuple[Floats, ...]
+
+_SHUT, _OPEN = 0.02, 0.09  # visible shares of the iris; between them either answer will do
+
+
+@dataclass(frozen=True)
+class Source:
+    examples: Sequence[Example]
+    weight: float
+    alteration_rate: float = 1.0  # rendered eyes already vary
+
+
+@dataclass(frozen=True)
+class _Shot:
+    """An example as seen in a view."""
+
+    grey: Floats
+    inside: Floats  # the frame
+    eye: Canvas | None
+    others: tuple[Circle, ...]
+
+    def visible_share(self) -> float:
+        if self.eye is None:
+            return 0.0
+        disc = self.eye.iris.circle.disc(Box.of(self.grey))
+        return float((self.eye.opening * self.inside)[disc].sum() / (np.pi * self.eye.radius**2))
+
+
+def _shoot(
+    example: Example,
+    anchor: Circle,
+    target: Circle,
+    box: Box,
+    rate: float,
+    rng: np.random.Generator,
+) -> _Shot:
+    """View `example` so that `anchor` lands on `target`, turned, mirrored and altered."""
+    times = min(
+        level_for(anchor.radius / target.radius), int(np.log2(min(example.layers.shape[:2]))) - 1
+    )
+    if times:
+        example, shrink = example.halved(times), 0.5**times
+        anchor = Circle(
+            (anchor.x + 0.5) * shrink - 0.5, (anchor.y + 0.5) * shrink - 0.5, anchor.radius * shrink
+        )
+    degrees = rng.uniform(-180, 180) if rng.random() < 0.04 else rng.normal(0, 7)
+    squeeze = np.exp(rng.normal(0, 0.07 if rng.random() < 0.15 else 0.015))
+    linear = cv2.getRotationMatrix2D((0, 0), degrees, target.radius / anchor.radius)[:, :2]
+    linear = linear * (rng.choice([-1, 1]) * squeeze, 1 / squeeze)
+    matrix = np.column_stack([linear, (target.x, target.y) - linear @ (anchor.x, anchor.y)])
+    size = box.shape[::-1]
+    layers = cv2.warpAffine(example.layers, matrix, size, borderMode=cv2.BORDER_REPLICATE)
+    inside = cv2.warpAffine(np.full(example.layers.shape[:2], 255, np.uint8), matrix, size)
+    seen = example.moved(np.asarray(layers), matrix)
+    grey, opening, lashes, glare = (plane * np.float32(1 / 255) for plane in cv2.split(layers))
+    eye = None
+    if seen.iris is not None and seen.pupil is not None:
+        eye = Canvas(grey, opening, lashes, glare, seen.iris, seen.pupil)
+        if eye.radius > 7:
+            alter(eye, rng, rate)
+        grey = eye.grey
+    return _Shot(grey, inside * np.float32(1 / 255), eye, seen.others)
+
+
+def _cut_frame(shot: _Shot, around: Circle, rng: np.random.Generator) -> None:
+    """End the frame near the iris or across it, on one side or on all."""
+    nearest = -0.2 if rng.random() < 0.5 else 1.0
+    for axis, centre in ((0, around.y), (1, around.x)):
+        for sign in (-1, 1):
+            if rng.random() < (0.3 if nearest < 1 else 0.9):
+                places = sign * (np.arange(shot.inside.shape[axis]) - centre) / around.radius
+                np.moveaxis(shot.inside, axis, 0)[places > rng.uniform(nearest, 1.7)] = 0
+
+
+def _photograph(grey: Floats, inside: Floats, radius: float, rng: np.random.Generator) -> Pixels:
+    """Another camera's light, lens and sensor."""
+    shape = grey.shape
+    if rng.random() < 0.5:
+        grey = grey * np.exp(
+            rng.uniform(0, 0.3) * smooth_noise(rng, shape, rng.uniform(1, 4) * radius + 8)
+        )
+    if rng.random() < 0.25:
+        grey = defocus(grey, radius * rng.uniform(0.1, 0.27) ** 2)
+    elif rng.random() < 0.07:
+        grey = smear(grey, radius * rng.uniform(0.04, 0.25), rng.uniform(0, 180))
+    elif rng.random() < 0.2:
+        grey = grey + rng.uniform(0.3, 1.5) * (grey - defocus(grey, rng.uniform(0.6, 2)))
+    if rng.random() < 0.8:
+        grey = np.asarray(cv2.pow(np.maximum(grey, 1e-4), float(np.exp(rng.normal(0, 0.3)))))
+        middle = float(grey.mean()) + 1e-3
+        black = rng.uniform(-0.3, 0.35) if rng.random() < 0.5 else 0.0
+        grey = (grey / middle * (1 - black) + black) * rng.uniform(0.12, 0.75)
+    noise = max(rng.exponential(0.009) - 0.002, 0) * smooth_noise(
+        rng, shape, rng.choice([1, 1, 1.7])
+    )
+    pixels = np.clip((grey + noise) * 255 + 0.5, 0, 255).astype(np.uint8)
+    if rng.random() < 0.08:
+        _, encoded = cv2.imencode(
+            ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 80))]
+        )
+        pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
+    return (pixels * inside).astype(np.uint8)
+
+
+def _anywhere(example: Example, rng: np.random.Generator) -> Circle:
+    """A place and size that a wrong proposal might have."""
+    height, width = example.layers.shape[:2]
+    if height < 200 and example.iris is None:  # a close crop of a shut eye
+        return Circle(
+            *(rng.normal(0.5, 0.07, 2) * (width, height)).tolist(), width * rng.uniform(0.1, 0.3)
+        )
+    radius = float(np.exp(rng.uniform(np.log(12), np.log(max(min(height, width) / 3, 13)))))
+    return Circle(rng.uniform(0, width), rng.uniform(0, height), radius)
+
+
+def _clear_of_irises(example: Example, rng: np.random.Generator) -> Circle | None:
+    irises = [*example.others, *([example.iris.circle] if example.iris else [])]
+    for _ in range(8):
+        spot = _anywhere(example, rng)
+        gaps = (abs(complex(spot.x - i.x, spot.y - i.y)) / (spot.radius + i.radius) for i in irises)
+        if all(gap > 1.1 for gap in gaps):
+            return spot
+    return None
+
+
+def _half(plane: Floats) -> Floats:
+    return np.asarray(cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
+
+
+def refiner_sample(example: Example, rate: float, rng: np.random.Generator) -> Sample:
+    """Image; shapes and their weights; hiders and their weight; presence and its weight."""
+    spread = 0.17 if rng.random() < 0.15 else 0.055
+    x, y, size = rng.normal(0, spread, 3).tolist()
+    middle = Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, CROP_RADIUS)
+    target = Circle(
+        middle.x + x * CROP_RADIUS, middle.y + y * CROP_RADIUS, CROP_RADIUS * np.exp(size)
+    )
+    anchor = _clear_of_irises(example, rng) if example.iris is None or rng.random() < 0.04 else None
+    if anchor is not None or example.iris is None:
+        example = replace(example, iris=None, pupil=None)
+        shot = _shoot(example, anchor or _anywhere(example, rng), target, CROP, rate, rng)
+    else:
+        shot = _shoot(example, example.iris.circle, target, CROP, rate, rng)
+    if rng.random() < 0.16:
+        _cut_frame(shot, target, rng)
+    image = standardise(_photograph(shot.grey, shot.inside, CROP_RADIUS, rng))[0]
+
+    shapes, weights = np.zeros((2, 3, CROP.bottom // 2, CROP.right // 2), np.float32)
+    hiders = np.zeros((3, *CROP.shape), np.float32)
+    share, eye = shot.visible_share(), shot.eye
+    if eye is not None and share > _SHUT:
+        depths = np.stack([eye.iris.depth(CROP, 2), eye.pupil.depth(CROP, 2)])
+        shapes[:2] = 0.5 + 0.5 * np.tanh(depths / (2 * EDGE_SOFTNESS))
+        shapes[2] = defocus(_half(eye.opening), 0.5)
+        weights[:2] = min(1.0, 3 * share)
+        # Lids matter most where they cross the iris.
+        weights[2] = _half(shot.inside) * (0.4 + 0.8 * (depths[0] > -4))
+        weights[2] *= depths[0] > (1 - example.known_reach) * eye.radius
+        hiders[:] = eye.lashes, eye.glare, eye.opening * shot.inside
+    presence = np.array([share >= _OPEN, not _SHUT < share < _OPEN], np.float32)
+    return image, shapes, weights, np.clip(hiders, 0, 1), presence
+
+
+def locator_sample(example: Example, rate: float, rng: np.random.Generator) -> Sample:
+    """Image; heat, offsets and log radius in each cell."""
+    height, width = example.layers.shape[:2]
+    if example.iris is None and not (example.others and rng.random() < 0.6):
+        anchor = Circle(
+            *(rng.uniform(0.25, 0.75, 2) * (width, height)).tolist(), min(width, height) / 2
+        )
+        radius = FRAME.bottom / 2 * np.exp(rng.uniform(-0.2, 0.4 if height < 200 else 1.8))
+    else:
+        anchor = (
+            example.iris.circle
+            if example.iris
+            else example.others[rng.integers(len(example.others))]
+        )
+        natural = anchor.radius * np.sqrt(FRAME.right * FRAME.bottom / (width * height))
+        anything = np.exp(rng.uniform(np.log(3.8), np.log(62 if example.iris else 16)))
+        radius = (
+            natural * np.exp(rng.normal(0.08, 0.15))
+            if example.iris and rng.random() < 0.45
+            else anything
+        )
+    x, y = np.clip(rng.normal(0.5, 0.12 if rng.random() < 0.6 else 0.3, 2), 0, 1).tolist()
+    shot = _shoot(
+        example, anchor, Circle(x * FRAME.right, y * FRAME.bottom, radius), FRAME, rate, rng
+    )
+    grey, inside = shot.grey, shot.inside
+    if rng.random() < 0.7:  # a frame seldom ends in view: continue the picture instead
+        ground = float(grey.mean()) * np.exp(
+            0.25 * smooth_noise(rng, grey.shape, 2 ** rng.uniform(1, 6))
+        )
+        grey, inside = blend(ground, grey, defocus(inside, 1.5)), np.ones_like(inside)
+    image = standardise(_photograph(grey, inside, min(radius, 30.0), rng))[0]
+
+    irises = list(shot.others)
+    if shot.eye is not None and shot.visible_share() > _SHUT:
+        irises.append(shot.eye.iris.circle)
+    rows, columns = (np.indices((FRAME.bottom // CELL, FRAME.right // CELL)) + 0.5) * CELL - 0.5
+    targets = np.zeros((4, *rows.shape), np.float32)
+    for iris in irises:
+        right, down = iris.x - columns, iris.y - rows
+        heat = np.exp(-(right**2 + down**2) / (2 * max(0.3 * iris.radius, 4.5) ** 2))
+        heat /= max(heat.max(), 0.4)
+        size = np.full_like(heat, np.log(iris.radius / TYPICAL_RADIUS))
+        cells = np.stack([heat, right / iris.radius, down / iris.radius, size])
+        targets = np.where(heat > targets[0], cells, targets).astype(np.float32)
+    return image, targets
+
+
+Sampler = Callable[[Example, float, np.random.Generator], Sample]
+
+
+def batch(
+    sources: Sequence[Source], sampler: Sampler, size: int, rng: np.random.Generator
+) -> Sample:
+    sources = [source for source in sources if source.examples]
+    weights = np.array([source.weight for source in sources])
+    chosen = (sources[k] for k in rng.choice(len(sources), size, p=weights / weights.sum()))
+    samples = [
+        sampler(s.examples[rng.integers(len(s.examples))], s.alteration_rate, rng) for s in chosen
+    ]
+    return tuple(np.stack(part) for part in zip(*samples, strict=True))

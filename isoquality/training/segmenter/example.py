@@ -1,0 +1,120 @@
+"""One labelled picture, and how partial labels are completed."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.geometry import Box, Circle, Floats, Pixels, fit_circle
+from isoquality.outline import ANGLES, Outline
+from isoquality.segmentation.neural.views import CROP_RADIUS, halve, level_for
+from isoquality.synthetic.fields import step
+
+Mask = NDArray[np.bool_]
+Matrix = NDArray[np.float64]  # 2×3, affine
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    layers: Pixels  # H×W×4: grey, then the share of opening, lashes and glare
+    iris: Outline | None = None  # None where the picture shows no iris to outline
+    pupil: Outline | None = None
+    others: tuple[Circle, ...] = ()  # further irises in view
+    known_reach: float = np.inf  # iris radii within which the opening is labelled
+
+    def moved(self, layers: Pixels, matrix: Matrix) -> "Example":
+        """The same labels for `layers`, which `matrix` made from this example's."""
+        zoom = float(np.sqrt(abs(np.linalg.det(matrix[:, :2]))))
+        across, down, shift = (matrix[0] + 1j * matrix[1]).tolist()
+
+        def outline(old: Outline | None) -> Outline | None:
+            if old is None:
+                return None
+            points = np.append(old.points, old.centre)
+            points = points.real * across + points.imag * down + shift
+            return Outline.through(points[:-1], complex(points[-1]))
+
+        others = tuple(
+            Circle(*(matrix @ (other.x, other.y, 1)).tolist(), other.radius * zoom)
+            for other in self.others
+        )
+        return Example(layers, outline(self.iris), outline(self.pupil), others, self.known_reach)
+
+    def halved(self, times: int) -> "Example":
+        layers = self.layers
+        for _ in range(times):
+            layers = halve(layers)
+        zoom = 0.5**times
+        return self.moved(layers, np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]]))
+
+    def compact(self) -> "Example":
+        """No larger or finer than the networks will look at."""
+        assert self.iris is not None
+        box = self.iris.circle.box(9).within(Box.of(self.layers))
+        shift = np.array([[1.0, 0, -box.left], [0, 1.0, -box.top]])
+        cut = self.moved(self.layers[box.slices].copy(), shift)
+        return cut.halved(level_for(self.iris.circle.radius / CROP_RADIUS))
+
+
+def stack(grey: Pixels, *shares: Floats | Mask) -> Pixels:
+    planes = [np.asarray(share * np.float32(255) + np.float32(0.5), np.uint8) for share in shares]
+    return np.asarray(cv2.merge([grey, *planes, *[np.zeros_like(grey)] * (3 - len(planes))]))
+
+
+def border_points(region: Mask, beside: Mask) -> NDArray[np.complexfloating]:
+    """Midpoints between the pixels of `region` and their neighbours in `beside`."""
+    rows, columns = np.nonzero(region[:, 1:] & beside[:, :-1] | region[:, :-1] & beside[:, 1:])
+    sideways = columns + 0.5 + 1j * rows
+    rows, columns = np.nonzero(region[1:] & beside[:-1] | region[:-1] & beside[1:])
+    return np.concatenate([sideways, columns + 1j * (rows + 0.5)])
+
+
+def fit_outline(points: NDArray[np.complexfloating], start: Circle | None = None) -> Outline:
+    """An oval through part of a boundary, staying near a circle where there are no points."""
+    start = start or fit_circle(points.real, points.imag)
+    offsets = points - complex(start.x, start.y)
+
+    def waves(angles: NDArray[np.floating]) -> NDArray[np.floating]:
+        return np.stack([np.cos(k * angles + phase) for k, phase in _WAVES], axis=1)
+
+    design = waves(np.angle(offsets))
+    normal = design.T @ design / len(points) + np.diag(_STIFFNESS)
+    amounts = np.linalg.solve(normal, design.T @ (np.abs(offsets) - start.radius) / len(points))
+    oval = Outline(start, start.radius + waves(ANGLES) @ amounts)
+    circle = fit_circle(oval.points.real, oval.points.imag)
+    return Outline.through(oval.points, complex(circle.x, circle.y))
+
+
+_WAVES = ((0, 0.0), (1, 0.0), (1, np.pi / 2), (2, 0.0), (2, np.pi / 2))
+_STIFFNESS = (0.002, 0.004, 0.004, 0.02, 0.02)
+
+
+def with_guessed_hiders(example: Example) -> Example:
+    """Label lashes and glare by their look, for sets in which nobody marked them."""
+    assert example.iris is not None and example.pupil is not None
+    grey, opening = cv2.split(example.layers)[:2]
+    radius, box = example.iris.circle.radius, Box.of(grey)
+    in_iris, in_pupil = example.iris.depth(box), example.pupil.depth(box)
+    ring = (opening > 127) & (in_iris > 0) & (in_pupil < 0)
+    if not ring.any():
+        return example
+    level, value = float(np.median(grey[ring])), grey.astype(np.float32)
+
+    # A lash is a thin dark line that hangs from the upper lid.
+    brush = np.ones((3, int(0.11 * radius) * 2 + 1), np.uint8)
+    behind = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, brush)
+    lashes = step(0.83 - (value + 8) / (behind + np.float32(8)), 0.16)
+    below_lid = np.cumsum(opening > 127, axis=0)
+    lashes *= (below_lid < 0.75 * radius) & (in_pupil < -0.03 * radius)
+    _, pieces = cv2.connectedComponents((lashes > 0.2).astype(np.uint8))
+    upper = np.arange(box.bottom)[:, None] < example.iris.circle.y + 0.3 * radius
+    lashes *= np.isin(pieces, np.unique(pieces[(below_lid < 0.06 * radius) & upper]))
+
+    # Glare is a small spot far brighter than its surroundings, or a bright patch on the iris.
+    brush = np.ones((int(0.13 * radius) * 2 + 1,) * 2, np.uint8)
+    around = np.maximum(cv2.morphologyEx(grey, cv2.MORPH_OPEN, brush), level * (in_pupil < 0))
+    spots = step(np.asarray(value - around - 55, np.float32), 30)
+    patches = step(value - max(level + 60, (level + 2 * 255) / 3), 30) * (in_iris > 0.12 * radius)
+    layers = stack(grey, opening / np.float32(255), lashes, np.maximum(spots, patches))
+    return replace(example, layers=layers)

@@ -1,0 +1,132 @@
+"""The two networks and their losses. Widths are multiples of 16, which suits vector units."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from isoquality.segmentation.neural.views import CROP_RADIUS
+
+
+def _layer(
+    inputs: int, outputs: int, size: int = 3, stride: int = 1, spacing: int = 1
+) -> nn.Module:
+    padding = spacing * (size - 1) // 2
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, size, stride, padding, spacing, bias=False),
+        nn.BatchNorm2d(outputs),
+        nn.ReLU(inplace=True),
+    )
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int, spacing: int = 1) -> None:
+        super().__init__()
+        self.layer = _layer(width, width, spacing=spacing)
+
+    def forward(self, features: Tensor) -> Tensor:
+        return features + self.layer(features)  # type: ignore[no-any-return]
+
+
+def _stage(inputs: int, outputs: int, *spacings: int) -> nn.Module:
+    return nn.Sequential(
+        _layer(inputs, outputs, stride=2), *(_Residual(outputs, s) for s in spacings)
+    )
+
+
+class _Rise(nn.Module):
+    """Double the resolution, and join the features of that resolution."""
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        super().__init__()
+        self.narrow, self.mix = nn.Conv2d(inputs, outputs, 1), _layer(outputs, outputs)
+
+    def forward(self, coarse: Tensor, fine: Tensor) -> Tensor:
+        doubled = functional.interpolate(self.narrow(coarse), scale_factor=2.0)
+        return self.mix(doubled + fine)  # type: ignore[no-any-return]
+
+
+class Locator(nn.Module):
+    """Any size in multiples of 16 → heat, offsets and log radius for each 8×8 cell."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fine = nn.Sequential(_layer(1, 16, 4, 2), _stage(16, 32), _stage(32, 48, 1))
+        self.coarse = _stage(48, 64, 1, 2, 1)
+        self.rise, self.head = _Rise(64, 48), nn.Conv2d(48, 4, 3, padding=1)
+
+    def forward(self, image: Tensor) -> Tensor:
+        fine = self.fine(image)
+        return self.head(self.rise(self.coarse(fine), fine)).float()  # type: ignore[no-any-return]
+
+    def loss(self, image: Tensor, target: Tensor) -> Tensor:
+        output, heat = self(image), target[:, 0]
+        wrongness = (output[:, 0].sigmoid() - heat).abs().detach()
+        missed = functional.binary_cross_entropy_with_logits(output[:, 0], heat, reduction="none")
+        weight = heat.square() / heat.square().sum((1, 2), keepdim=True).clamp(min=1)
+        misplaced = (output[:, 1:] - target[:, 1:]).abs().sum(1) * weight
+        return (0.5 * missed * wrongness + misplaced).sum() / len(image)  # type: ignore[no-any-return]
+
+
+class Refiner(nn.Module):
+    """A crop → logits of shapes and of hiders, then presence and expected IoU."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.stages = nn.ModuleList(
+            [_layer(1, 16, 6, 2), _stage(16, 32, 1), _stage(32, 64, 1), _stage(64, 96, 1, 2)]
+        )
+        self.detail = _layer(16, 16)
+        self.rises = nn.ModuleList([_Rise(96, 64), _Rise(64, 32), _Rise(32, 16)])
+        self.shapes, self.hiders = nn.Conv2d(16, 3, 1), nn.Conv2d(16, 8, 1)
+        self.verdict = nn.Sequential(
+            _layer(96, 48, 1), nn.AdaptiveAvgPool2d(1), nn.Flatten(), nn.Linear(48, 2)
+        )
+
+    def logits(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        levels = [self.detail(self.stages[0](image))]
+        for stage in self.stages[1:]:
+            levels.append(stage(levels[-1]))
+        features = levels.pop()
+        verdict = self.verdict(features)
+        for rise in self.rises:
+            features = rise(features, levels.pop())
+        # The gain lets logits grow steep within a short training.
+        hiders = 2 * functional.pixel_shuffle(self.hiders(features).float().contiguous(), 2) - 3
+        return 3 * self.shapes(features).float().contiguous(), hiders, 3 * verdict.float()
+
+    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        shapes, hiders, verdict = self.logits(image)
+        return shapes, hiders, verdict.sigmoid()
+
+    def loss(
+        self, image: Tensor, shapes: Tensor, weights: Tensor, hiders: Tensor, presence: Tensor
+    ) -> Tensor:
+        entropy = functional.binary_cross_entropy_with_logits
+        shape_logits, hider_logits, verdict = self.logits(image)
+        covers, open_eye = shape_logits.sigmoid(), hiders[:, 2:]
+        pixels = entropy(shape_logits, shapes, weights) * 3
+        pixels += entropy(hider_logits, hiders[:, :2], open_eye) * 2
+        # The circles are what users read, so they are trained for directly.
+        misplaced = (_circles(covers[:, :2]) - _circles(shapes[:, :2])).abs()
+        circles = (misplaced * weights[:, :2, :1, 0]).mean() / CROP_RADIUS
+        with torch.no_grad():
+            counted = weights[:, 2] > 0
+            ours = _usable(covers, hider_logits.sigmoid()) & counted
+            truth = _usable(shapes, hiders[:, :2]) & counted
+            overlap = (ours & truth).sum((1, 2)) / (ours | truth).sum((1, 2)).clamp(min=1)
+        judged = entropy(verdict[:, 0], presence[:, 0], presence[:, 1])
+        judged += 2 * entropy(verdict[:, 1], overlap, presence[:, 0])
+        return pixels + 2 * circles + 0.1 * judged
+
+
+def _circles(covers: Tensor) -> Tensor:
+    """Centroid and equal-area radius of each disc, in crop pixels."""
+    across, down = covers.sum(2), covers.sum(3)
+    area = across.sum(2) + 1e-2
+    x, y = ((side * torch.arange(side.shape[2])).sum(2) / area for side in (across, down))
+    return 2 * torch.stack([x, y, (area / torch.pi).sqrt()], dim=2)
+
+
+def _usable(shapes: Tensor, hiders: Tensor) -> Tensor:
+    iris, pupil, opening = (shapes > 0.5).unbind(1)
+    return iris & ~pupil & opening & (hiders[:, :, ::2, ::2].amax(1) < 0.5)

@@ -1,0 +1,125 @@
+"""The whole training: rounds of fitting, with unlabelled eyes labelled in between."""
+
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+
+from isoquality.errors import ImageError, SettingsError
+from isoquality.files import write_atomically
+from isoquality.image import load_image
+from isoquality.models import Models
+from isoquality.segmentation.neural import NeuralSegmenter
+from isoquality.segmentation.neural.views import CROP, FRAME
+from isoquality.training.export import export_network
+from isoquality.training.public_sets import images_of
+from isoquality.training.segmenter import sources
+from isoquality.training.segmenter.batches import Source, locator_sample, refiner_sample
+from isoquality.training.segmenter.example import Example
+from isoquality.training.segmenter.fitting import fit
+from isoquality.training.segmenter.interval import interval_example, read_circles
+from isoquality.training.segmenter.masks import example_from_labels, labelled_images
+from isoquality.training.segmenter.networks import Locator, Refiner
+from isoquality.training.segmenter.self_labelling import box_labelled, self_labelled
+
+_ROUNDS = (0.12, 0.22, 0.66)  # shares of the steps
+_LOCATOR_STEPS = 0.45  # of the refiner's
+_MOST_RENDERED = 9000
+
+
+def train_segmenter(
+    output: Path,
+    *,
+    own: Path | None,
+    public: Path | None,
+    interval_circles: Path | None,
+    steps: int,
+    seed: int = 0,
+    report: Callable[[str], None] = lambda message: None,
+) -> None:
+    """Fit both networks on rendered eyes, the `public` sets and one's `own` labelled images."""
+    rng = np.random.default_rng(seed)
+    torch.manual_seed(seed)
+    labelled = [Source(_own_examples(own), 0.6)] if own else []
+    if public:
+        labelled += public_sources(public, interval_circles)
+    labelled += drawn_sources(min(2 * steps, _MOST_RENDERED), rng)
+    report(f"{sum(len(source.examples) for source in labelled)} labelled examples")
+
+    locator, refiner = Locator(), Refiner()
+    guessed: list[Source] = []
+    with TemporaryDirectory() as scratch:
+        for number, share in enumerate(_ROUNDS if public else (1.0,)):
+            if number and public:
+                guessed.clear()  # frees the last round's images first
+                guessed += guessed_sources(public, NeuralSegmenter(Models(scratch)))
+                report(f"{sum(len(source.examples) for source in guessed)} model-labelled examples")
+            pool, count = labelled + guessed, max(1, round(steps * share))
+            fit(locator, pool, locator_sample, max(1, round(count * _LOCATOR_STEPS)), rng, report)
+            fit(refiner, pool, refiner_sample, count, rng, report)
+            export(locator, refiner, Path(scratch))
+            for path in Path(scratch).iterdir():
+                write_atomically(output / path.name, path.read_bytes())
+
+
+def export(locator: Locator, refiner: Refiner, folder: Path) -> None:
+    free = {2: "height", 3: "width"}
+    export_network(locator, (1, 1, *FRAME.shape), folder / "iris-locator.onnx", free)
+    export_network(refiner, (1, 1, *CROP.shape), folder / "iris-refiner.onnx")
+
+
+def _own_examples(folder: Path) -> list[Example]:
+    examples = []
+    for image, labels in labelled_images(folder):
+        example = example_from_labels(image.grey, labels)
+        if example is None:
+            raise ImageError(
+                f"{image.name}: its mask must show the iris bordering both sclera and pupil"
+            )
+        examples.append(example)
+    return examples
+
+
+def drawn_sources(count: int, rng: np.random.Generator) -> list[Source]:
+    return [
+        Source(list(sources.rendered_examples(count, rng)), 0.3, alteration_rate=0.3),
+        Source(list(sources.clutter_examples(count // 10 + 1, rng)), 0.02),
+    ]
+
+
+def public_sources(root: Path, interval_circles: Path | None) -> list[Source]:
+    paths = images_of(root, "casia-interval", "train")
+    if not paths or interval_circles is None:
+        raise SettingsError(f"{root}: training needs casia-interval here, and --interval-circles")
+    circles = read_circles(interval_circles)
+    interval = (interval_example(root, p, circles[p.name]) for p in paths if p.name in circles)
+    faces = [sources.portrait_example(*each) for each in sources.portraits(root, held_out=False)]
+    return [
+        Source([example for example in interval if example], 0.26),
+        Source(list(sources.eyedataset_examples(root, "eyedataset-synthetic")), 0.025),
+        Source(list(sources.eyedataset_examples(root, "eyedataset-real")), 0.01),
+        Source(
+            list(map(sources.unlabelled_example, sources.mrl_images(root, is_open=False))), 0.015
+        ),
+        Source(list(map(sources.unlabelled_example, sources.photographs(root))), 0.02),
+        Source(faces, 0.03),
+    ]
+
+
+def guessed_sources(root: Path, segmenter: NeuralSegmenter) -> list[Source]:
+    # Three images in five: an eye's images are much alike, and all of them would fill memory.
+    thousand = [p for k, p in enumerate(images_of(root, "casia-thousand", "train")) if k % 5 < 3]
+    boxes = sources.ubiris_boxes(root)
+    ubiris = (p for p in images_of(root, "ubiris-v2", "train") if p.stem in boxes)
+    close_ups = [(load_image(path), [boxes[path.stem]]) for path in ubiris]
+    older = sorted(root.glob("ubiris-v1/*/*"))
+    faces = sources.portraits(root, held_out=False)
+    return [
+        Source(list(self_labelled(segmenter, thousand, by_eye=True)), 0.25),
+        Source(list(self_labelled(segmenter, sources.mrl_images(root, True)[::2], False)), 0.015),
+        Source(list(self_labelled(segmenter, older, by_eye=False)), 0.01),
+        Source([e for each in close_ups for e in box_labelled(segmenter, *each)], 0.045),
+        Source([e for each in faces for e in box_labelled(segmenter, *each)], 0.02),
+    ]

@@ -1,0 +1,120 @@
+"""Label unlabelled eyes with the networks trained so far, keeping what is consistent."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from isoquality.geometry import Box, Circle, Pixels
+from isoquality.image import Image, load_image
+from isoquality.outline import Outline
+from isoquality.segmentation.neural import NeuralSegmenter
+from isoquality.segmentation.neural.prediction import IRIS, OPENING
+from isoquality.segmentation.neural.views import CROP, Pyramid
+from isoquality.training.segmenter.example import Example, Mask, stack, with_guessed_hiders
+from isoquality.training.segmenter.sources import circle_in
+
+_LEAST_PRESENCE = 0.7
+_LEAST_AGREEMENT = 0.9  # IoU of an image's and its mirror image's visible iris
+_RADIUS_SPREAD = 0.1  # among images of one eye
+_LEAST_BOX_OVERLAP = 0.55
+_KNOWN_REACH = 1.8
+
+
+def box_of(mask: Mask) -> Box:
+    x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
+    return Box(x, y, x + width, y + height)
+
+
+def box_overlap(one: Box, other: Box) -> float:
+    """Intersection over union."""
+    shared, first, second = (np.prod(box.shape) for box in (one.within(other), one, other))
+    return float(shared / max(first + second - shared, 1))
+
+
+def _visible_iris(example: Example) -> Mask:
+    assert example.iris is not None
+    return (example.iris.depth(Box.of(example.layers)) > 0) & (example.layers[..., 1] > 127)
+
+
+def _look(segmenter: NeuralSegmenter, grey: Pixels, near: Circle) -> Example | None:
+    prediction = segmenter.refine(Pyramid(grey), near)
+    if prediction.presence < _LEAST_PRESENCE:
+        return None
+    logits = cv2.resize(prediction.shapes[OPENING], (CROP.right, CROP.bottom))
+    opening = prediction.view.spread(np.uint8(127.5 + 127.5 * np.tanh(logits / 2)), Box.of(grey))  # type: ignore[arg-type]
+    layers = stack(grey, opening / np.float32(255))
+    return Example(
+        layers, prediction.outline(IRIS), prediction.pupil(grey).outline, (), _KNOWN_REACH
+    )
+
+
+def _label(
+    segmenter: NeuralSegmenter, grey: Pixels, near: Circle, agreement: float
+) -> Example | None:
+    """The mean of what the networks see in an image and in its mirror image."""
+    last = grey.shape[1] - 1
+    direct = _look(segmenter, grey, near)
+    mirrored = _look(segmenter, grey[:, ::-1].copy(), replace(near, x=last - near.x))
+    if direct is None or mirrored is None:
+        return None
+    mirrored = mirrored.moved(
+        mirrored.layers[:, ::-1].copy(), np.array([[-1.0, 0, last], [0, 1, 0]])
+    )
+    one, other = _visible_iris(direct), _visible_iris(mirrored)
+    if (one & other).sum() <= agreement * (one | other).sum():
+        return None
+
+    def mean(first: Outline | None, second: Outline | None) -> Outline:
+        assert first is not None and second is not None
+        return Outline.through(
+            (first.points + second.points) / 2, (first.centre + second.centre) / 2
+        )
+
+    layers = np.asarray(cv2.addWeighted(direct.layers, 0.5, mirrored.layers, 0.5, 0))
+    # Sharpen what averaging blurred, or each round would teach a vaguer lid.
+    layers[..., 1] = np.clip(2.0 * layers[..., 1] - 127.5, 0, 255)
+    iris, pupil = mean(direct.iris, mirrored.iris), mean(direct.pupil, mirrored.pupil)
+    return replace(direct, layers=layers, iris=iris, pupil=pupil)
+
+
+def self_labelled(
+    segmenter: NeuralSegmenter, paths: Sequence[Path], by_eye: bool
+) -> Iterator[Example]:
+    """With `by_eye`, a folder holds one eye, and irises of an odd size are left out."""
+    for _, group in groupby(paths, lambda path: path.parent if by_eye else path):
+        labelled = []
+        for path in group:
+            grey = load_image(path).grey
+            found = segmenter.find(grey)
+            example = _label(segmenter, grey, found[0].iris, _LEAST_AGREEMENT) if found else None
+            if example is not None:
+                labelled.append((found[0].iris.radius, example))
+        usual = np.median([radius for radius, _ in labelled] or [1])
+        for radius, example in labelled:
+            if abs(radius / usual - 1) < _RADIUS_SPREAD:
+                yield with_guessed_hiders(example.compact())
+
+
+def box_labelled(segmenter: NeuralSegmenter, image: Image, boxes: list[Box]) -> Iterator[Example]:
+    """The networks' labels, stretched so that each visible iris fills its known box."""
+    for whole_box in boxes:
+        near = circle_in(whole_box).box(9).within(Box.of(image.grey))
+        box = whole_box.relative_to(near)
+        example = _label(segmenter, image.grey[near.slices].copy(), circle_in(box), 0.7)
+        if (
+            example is None
+            or box_overlap(seen := box_of(_visible_iris(example)), box) < _LEAST_BOX_OVERLAP
+        ):
+            continue
+        high, wide = np.divide(box.shape, seen.shape)
+        was, now = circle_in(seen), circle_in(box)
+        lids = np.array([[wide, 0, now.x - wide * was.x], [0, high, now.y - high * was.y]])
+        example.layers[..., 1] = cv2.warpAffine(example.layers[..., 1], lids, near.shape[::-1])
+        discs = np.array([lids[0], [0, wide, now.y - wide * was.y]])
+        others = tuple(circle_in(other.relative_to(near)) for other in boxes if other != whole_box)
+        iris = example.moved(example.layers, discs).iris
+        yield with_guessed_hiders(replace(example, iris=iris, others=others).compact())

@@ -1,0 +1,94 @@
+"""Images with whatever their labels say, of people and sensors held out from training."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from isoquality.errors import SettingsError
+from isoquality.geometry import Box, Circle
+from isoquality.image import Image, load_image
+from isoquality.metrics import usable_iris_area
+from isoquality.segmentation import Label
+from isoquality.synthetic import random_eye, render
+from isoquality.training.public_sets import images_of
+from isoquality.training.segmenter import interval, sources
+from isoquality.training.segmenter.example import Mask
+from isoquality.training.segmenter.masks import RING_LABELS, labelled_images, outlines_of
+
+_TEST_SEED = 29794  # training draws its eyes from other seeds, at another size
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    image: Image
+    mask: Mask | None = None
+    mask_labels: tuple[Label, ...] = RING_LABELS  # what `mask` stands for
+    boxes: tuple[Box, ...] = ()  # of each visible iris
+    iris: Circle | None = None
+    pupil: Circle | None = None
+    usable_area: float | None = None
+
+
+def synthetic(count: int) -> Iterator[Truth]:
+    rng = np.random.default_rng(_TEST_SEED)
+    for number in range(count):
+        drawn = render(random_eye(rng))
+        known = drawn.segmentation
+        yield Truth(
+            Image(drawn.pixels, name=f"synthetic eye {number}"),
+            np.isin(known.mask, RING_LABELS),
+            iris=known.iris,
+            pupil=known.pupil,
+            usable_area=usable_iris_area(known),
+        )
+
+
+def own(folder: Path) -> Iterator[Truth]:
+    for image, labels in labelled_images(folder):
+        iris, pupil = (
+            outline and outline.circle for outline in outlines_of(labels) or (None, None)
+        )
+        yield Truth(image, np.isin(labels, RING_LABELS), iris=iris, pupil=pupil)
+
+
+def named(
+    name: str, root: Path | None, interval_circles: Path | None, count: int
+) -> Iterator[Truth]:
+    if name == "synthetic":
+        return synthetic(count)
+    if root is None:
+        raise SettingsError(f"{name}: give the folder of the public sets with --data")
+    return _public(root, name, interval_circles)
+
+
+def _public(root: Path, name: str, interval_circles: Path | None) -> Iterator[Truth]:
+    if name == "casia-interval":
+        circles = interval.read_circles(interval_circles) if interval_circles else {}
+        for path in images_of(root, name, "test"):
+            image, known = load_image(path), circles.get(path.name, {})
+            mask = interval.read_mask(root, path, image.grey)
+            yield Truth(image, mask, iris=known.get("iris"), pupil=known.get("pupil"))
+    elif name == "casia-thousand":
+        yield from (Truth(load_image(path)) for path in images_of(root, name, "test"))
+    elif name == "mmu1":
+        for path in images_of(root, name, "test"):
+            mask = load_image(root.joinpath("mmu1-masks", *path.parts[-3:])).grey > 127
+            yield Truth(load_image(path), mask, (Label.IRIS,))
+    elif name == "ubiris-v2":
+        boxes = sources.ubiris_boxes(root)
+        for path in images_of(root, name, "test"):
+            if path.stem in boxes:
+                yield Truth(load_image(path), boxes=(boxes[path.stem],))
+    elif name == "portraits-p3":
+        for image, irises in sources.portraits(root, held_out=True):
+            yield Truth(image, boxes=tuple(irises))
+    elif name == "miche":
+        for path in sorted(root.glob("miche/crop-masks/*")):
+            image = load_image(root / "miche" / "crops" / f"{path.stem}.JPEG")
+            mask = cv2.resize(load_image(path).grey, image.grey.shape[::-1]) > 127
+            yield Truth(image, np.asarray(mask), (Label.IRIS,))
+    else:
+        raise SettingsError(f"unknown set {name!r}")
