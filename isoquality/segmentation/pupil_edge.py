@@ -25,9 +25,9 @@ class TracedPupil(NamedTuple):
     seen: NDArray[np.bool_]  # for each angle
 
     @property
-    def edge(self) -> NDArray[np.floating] | None:
+    def edge(self) -> NDArray[np.floating]:
         """As `Segmentation.pupil_edge` wants it."""
-        return np.where(self.seen, self.outline.radii, np.nan) if self.seen.any() else None
+        return np.where(self.seen, self.outline.radii, np.nan)
 
 
 def trace_pupil(
@@ -54,7 +54,7 @@ def trace_pupil(
     clear = seen & (step > 0.35 * abs(typical)) & (step < 2.5 * abs(typical))
     clear &= step > _LEAST_AGREEMENT * np.abs(slope).sum(axis=1)
     if abs(typical) < _LEAST_STEP or clear.sum() < 0.3 * seen.sum():
-        return TracedPupil(rough, seen)
+        return TracedPupil(rough, np.zeros_like(seen))
 
     slope = np.maximum(slope, 0) * _PRIOR
     weights = np.maximum(slope - 0.4 * slope.max(axis=1, keepdims=True), 0) + np.float32(1e-9)

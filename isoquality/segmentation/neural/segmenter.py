@@ -1,4 +1,4 @@
-"""Search from coarse to fine, and stop at the first scale that shows an iris."""
+"""Search from coarse to fine, and stop at the first scale that surely shows an iris."""
 
 from isoquality.geometry import Circle, Pixels
 from isoquality.image import Image
@@ -9,6 +9,7 @@ from isoquality.segmentation.neural.views import Pyramid, View, standardise
 from isoquality.segmentation.result import Segmentation
 
 _LEAST_PRESENCE = 0.5
+_SURE = 0.8  # presence times confidence, from which no finer scale is searched
 _WORTH_A_SECOND_LOOK = 0.05  # presence
 _LARGEST_MISFIT = 0.17  # beyond it the disc nears the crop's edge
 _MOST_LOOKS = 3
@@ -31,11 +32,17 @@ class NeuralSegmenter:
     def find(self, grey: Pixels) -> list[Prediction]:
         """The irises in view, the most confident first."""
         pyramid = Pyramid(grey)
+        found: list[Prediction] = []
         for view in frame_views(*grey.shape[::-1]):
-            (output,) = self._locator(standardise(pyramid.look(view)))
-            if found := self._confirm(pyramid, candidates(output[0], view)):
-                return sorted(found, key=lambda prediction: -prediction.confidence)
-        return []
+            found += self._confirm(pyramid, self.propose(pyramid, view))
+            found.sort(key=lambda prediction: -prediction.presence * prediction.confidence)
+            if found and found[0].presence * found[0].confidence >= _SURE:
+                break
+        return found[:1] + [other for other in found if not _overlap(other.iris, found[0].iris)]
+
+    def propose(self, pyramid: Pyramid, view: View) -> list[Candidate]:
+        (output,) = self._locator(standardise(pyramid.look(view)))
+        return candidates(output[0], view)
 
     def _confirm(self, pyramid: Pyramid, proposed: list[Candidate]) -> list[Prediction]:
         found: list[Prediction] = []

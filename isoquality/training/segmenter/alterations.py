@@ -179,6 +179,7 @@ def add_glasses(eye: Canvas, rng: np.random.Generator) -> None:
 
 def mask_like_a_record(eye: Canvas, rng: np.random.Generator) -> None:
     outside = step(-eye.iris.depth(eye.box) - rng.uniform(0, 0.14) * eye.radius, rng.uniform(1, 3))
+    outside *= rng.random() < 0.75  # some records mask the lids alone
     eye.grey = blend(eye.grey, _PAINTED_SCLERA, outside)
     eye.grey = blend(eye.grey, _PAINTED_LIDS, defocus(1 - eye.opening, rng.uniform(0.1, 1.2)))
     eye.lashes, eye.glare = eye.lashes * (1 - outside), eye.glare * (1 - outside)

@@ -137,14 +137,15 @@ def _anywhere(example: Example, rng: np.random.Generator) -> Circle:
     return Circle(rng.uniform(0, width), rng.uniform(0, height), radius)
 
 
-def _clear_of_irises(example: Example, rng: np.random.Generator) -> Circle | None:
+def _wrong_place(example: Example, rng: np.random.Generator) -> Circle:
+    """A proposal that misses every iris, or takes a whole eye for one."""
     irises = [*example.others, *([example.iris.circle] if example.iris else [])]
-    for _ in range(8):
+    for _ in range(6):
         spot = _anywhere(example, rng)
         gaps = (abs(complex(spot.x - i.x, spot.y - i.y)) / (spot.radius + i.radius) for i in irises)
-        if all(gap > 1.1 for gap in gaps):
+        if all(gap > 1.0 for gap in gaps):
             return spot
-    return None
+    return replace(irises[0], radius=irises[0].radius * rng.uniform(2.3, 4))
 
 
 def _half(plane: Floats) -> Floats:
@@ -159,12 +160,11 @@ def refiner_sample(example: Example, rate: float, rng: np.random.Generator) -> S
     target = Circle(
         middle.x + x * CROP_RADIUS, middle.y + y * CROP_RADIUS, CROP_RADIUS * np.exp(size)
     )
-    anchor = _clear_of_irises(example, rng) if example.iris is None or rng.random() < 0.04 else None
-    if anchor is not None or example.iris is None:
-        example = replace(example, iris=None, pupil=None)
-        shot = _shoot(example, anchor or _anywhere(example, rng), target, CROP, rate, rng)
-    else:
+    if example.iris is not None and rng.random() > 0.05:
         shot = _shoot(example, example.iris.circle, target, CROP, rate, rng)
+    else:
+        anchor = example.lure or _wrong_place(example, rng)
+        shot = _shoot(replace(example, iris=None, pupil=None), anchor, target, CROP, rate, rng)
     if rng.random() < 0.16:
         _cut_frame(shot, target, rng)
     image = standardise(_photograph(shot.grey, shot.inside, CROP_RADIUS, rng))[0]

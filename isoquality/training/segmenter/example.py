@@ -22,6 +22,7 @@ class Example:
     pupil: Outline | None = None
     others: tuple[Circle, ...] = ()  # further irises in view
     known_reach: float = np.inf  # iris radii within which the opening is labelled
+    lure: Circle | None = None  # a place that the locator mistakes for an iris
 
     def moved(self, layers: Pixels, matrix: Matrix) -> "Example":
         """The same labels for `layers`, which `matrix` made from this example's."""
@@ -90,6 +91,9 @@ _WAVES = ((0, 0.0), (1, 0.0), (1, np.pi / 2), (2, 0.0), (2, np.pi / 2))
 _STIFFNESS = (0.002, 0.004, 0.004, 0.02, 0.02)
 
 
+_DARK_OFFSET = 25.0  # grey levels; keeps the noise of a dark iris from looking like lashes
+
+
 def with_guessed_hiders(example: Example) -> Example:
     """Label lashes and glare by their look, for sets in which nobody marked them."""
     assert example.iris is not None and example.pupil is not None
@@ -101,13 +105,20 @@ def with_guessed_hiders(example: Example) -> Example:
         return example
     level, value = float(np.median(grey[ring])), grey.astype(np.float32)
 
-    # A lash is a thin dark line that hangs from the upper lid.
-    brush = np.ones((3, int(0.11 * radius) * 2 + 1), np.uint8)
-    behind = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, brush)
-    lashes = step(0.83 - (value + 8) / (behind + np.float32(8)), 0.16)
+    # Dividing by the usual level at each distance from the limbus hides the limbal ring.
     below_lid = np.cumsum(opening > 127, axis=0)
-    lashes *= (below_lid < 0.75 * radius) & (in_pupil < -0.03 * radius)
-    _, pieces = cv2.connectedComponents((lashes > 0.2).astype(np.uint8))
+    clear = (opening > 127) & (below_lid > 0.35 * radius) & (in_pupil < -0.05 * radius)
+    band = np.clip(in_iris * (25 / radius) + 5, 0, 14).astype(int)
+    usual = [
+        np.median(value[at]) if (at := clear & (band == k)).any() else level for k in range(15)
+    ]
+    flat = (value + _DARK_OFFSET) / (np.array(usual, np.float32)[band] + _DARK_OFFSET)
+
+    # Lashes hang from the upper lid, as thin dark lines or as a dark fringe.
+    behind = cv2.morphologyEx(flat, cv2.MORPH_CLOSE, np.ones((1, int(0.14 * radius) * 2 + 1)))
+    lashes = np.maximum(step(0.88 - flat / behind, 0.1), step(0.7 - flat, 0.12) * (in_iris > 0))
+    lashes *= (below_lid < 0.75 * radius) & (in_pupil < -0.04 * radius)
+    _, pieces = cv2.connectedComponents((lashes > 0.3).astype(np.uint8))
     upper = np.arange(box.bottom)[:, None] < example.iris.circle.y + 0.3 * radius
     lashes *= np.isin(pieces, np.unique(pieces[(below_lid < 0.06 * radius) & upper]))
 

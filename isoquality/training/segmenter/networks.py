@@ -116,7 +116,7 @@ class Refiner(nn.Module):
             overlap = (ours & truth).sum((1, 2)) / (ours | truth).sum((1, 2)).clamp(min=1)
         judged = entropy(verdict[:, 0], presence[:, 0], presence[:, 1])
         judged += 2 * entropy(verdict[:, 1], overlap, presence[:, 0])
-        return pixels + 2 * circles + 0.1 * judged
+        return pixels + 2 * circles + 0.15 * judged
 
 
 def _circles(covers: Tensor) -> Tensor:

@@ -22,7 +22,7 @@ from isoquality.training.segmenter.fitting import fit
 from isoquality.training.segmenter.interval import interval_example, read_circles
 from isoquality.training.segmenter.masks import example_from_labels, labelled_images
 from isoquality.training.segmenter.networks import Locator, Refiner
-from isoquality.training.segmenter.self_labelling import box_labelled, self_labelled
+from isoquality.training.segmenter.self_labelling import box_labelled, lures, self_labelled
 
 _ROUNDS = (0.12, 0.22, 0.66)  # shares of the steps
 _LOCATOR_STEPS = 0.45  # of the refiner's
@@ -42,6 +42,7 @@ def train_segmenter(
     """Fit both networks on rendered eyes, the `public` sets and one's `own` labelled images."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
+    torch.set_flush_denormal(True)  # saturated sigmoids would slow every step
     labelled = [Source(_own_examples(own), 0.6)] if own else []
     if public:
         labelled += public_sources(public, interval_circles)
@@ -98,13 +99,13 @@ def public_sources(root: Path, interval_circles: Path | None) -> list[Source]:
     faces = [sources.portrait_example(*each) for each in sources.portraits(root, held_out=False)]
     return [
         Source([example for example in interval if example], 0.26),
-        Source(list(sources.eyedataset_examples(root, "eyedataset-synthetic")), 0.025),
-        Source(list(sources.eyedataset_examples(root, "eyedataset-real")), 0.01),
+        Source(list(sources.eyedataset_examples(root, "eyedataset-synthetic")), 0.01),
+        Source(list(sources.eyedataset_examples(root, "eyedataset-real")), 0.008),
         Source(
             list(map(sources.unlabelled_example, sources.mrl_images(root, is_open=False))), 0.015
         ),
-        Source(list(map(sources.unlabelled_example, sources.photographs(root))), 0.02),
-        Source(faces, 0.03),
+        Source(list(map(sources.unlabelled_example, sources.photographs(root))), 0.015),
+        Source(faces, 0.02),
     ]
 
 
@@ -115,8 +116,11 @@ def guessed_sources(root: Path, segmenter: NeuralSegmenter) -> list[Source]:
     ubiris = (p for p in images_of(root, "ubiris-v2", "train") if p.stem in boxes)
     close_ups = [(load_image(path), [boxes[path.stem]]) for path in ubiris]
     older = sorted(root.glob("ubiris-v1/*/*"))
-    faces = sources.portraits(root, held_out=False)
+    faces = list(sources.portraits(root, held_out=False))
+    scenes = [sources.portrait_example(*each) for each in faces]
+    scenes += map(sources.unlabelled_example, sources.photographs(root))
     return [
+        Source([lure for scene in scenes for lure in lures(segmenter, scene)], 0.04),
         Source(list(self_labelled(segmenter, thousand, by_eye=True)), 0.25),
         Source(list(self_labelled(segmenter, sources.mrl_images(root, True)[::2], False)), 0.015),
         Source(list(self_labelled(segmenter, older, by_eye=False)), 0.01),

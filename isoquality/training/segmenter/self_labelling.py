@@ -13,8 +13,14 @@ from isoquality.image import Image, load_image
 from isoquality.outline import Outline
 from isoquality.segmentation.neural import NeuralSegmenter
 from isoquality.segmentation.neural.prediction import IRIS, OPENING
-from isoquality.segmentation.neural.views import CROP, Pyramid
-from isoquality.training.segmenter.example import Example, Mask, stack, with_guessed_hiders
+from isoquality.segmentation.neural.views import CROP, Pyramid, View
+from isoquality.training.segmenter.example import (
+    Example,
+    Mask,
+    fit_outline,
+    stack,
+    with_guessed_hiders,
+)
 from isoquality.training.segmenter.sources import circle_in
 
 _LEAST_PRESENCE = 0.7
@@ -70,9 +76,7 @@ def _label(
 
     def mean(first: Outline | None, second: Outline | None) -> Outline:
         assert first is not None and second is not None
-        return Outline.through(
-            (first.points + second.points) / 2, (first.centre + second.centre) / 2
-        )
+        return fit_outline((first.points + second.points) / 2)
 
     layers = np.asarray(cv2.addWeighted(direct.layers, 0.5, mirrored.layers, 0.5, 0))
     # Sharpen what averaging blurred, or each round would teach a vaguer lid.
@@ -118,3 +122,19 @@ def box_labelled(segmenter: NeuralSegmenter, image: Image, boxes: list[Box]) -> 
         others = tuple(circle_in(other.relative_to(near)) for other in boxes if other != whole_box)
         iris = example.moved(example.layers, discs).iris
         yield with_guessed_hiders(replace(example, iris=iris, others=others).compact())
+
+
+def lures(segmenter: NeuralSegmenter, example: Example) -> Iterator[Example]:
+    """What the locator proposes, at many scales, in a picture whose irises are all known."""
+    height, width = example.layers.shape[:2]
+    pyramid = Pyramid(example.layers[..., 0].copy())
+    for scale in np.geomspace(0.8, max(height, width) / 80, 14).tolist():
+        view = View(0, 0, scale, *(16 * int(side / scale / 16 + 1) for side in (width, height)))
+        for place, _ in segmenter.propose(pyramid, view):
+            if place.radius > 7 and not any(_is_about(place, iris) for iris in example.others):
+                yield replace(example, lure=place)
+
+
+def _is_about(place: Circle, iris: Circle) -> bool:
+    apart = abs(complex(place.x - iris.x, place.y - iris.y))
+    return apart < 1.2 * iris.radius and place.radius < 2 * iris.radius
