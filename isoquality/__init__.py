@@ -1,5 +1,6 @@
 """Iris image quality and compliance."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -21,8 +22,12 @@ if TYPE_CHECKING:
     from isoquality.geometry import Circle
     from isoquality.image import Image, load_image
     from isoquality.policy import Policy, Reason, load_policy
+    from isoquality.recognition import Encoder, Gallery, Template
     from isoquality.results import Assessment
     from isoquality.segmentation import Label, Segmentation
+
+# Otherwise importing onnxruntime stores a device identifier and starts to upload usage data.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # Each name's module is imported when the name is first used.
 _HOMES = {
@@ -30,11 +35,14 @@ _HOMES = {
     "Assessor": "assessment",
     "Capture": "capture",
     "Circle": "geometry",
+    "Encoder": "recognition",
+    "Gallery": "recognition",
     "Image": "image",
     "Label": "segmentation",
     "Policy": "policy",
     "Reason": "policy",
     "Segmentation": "segmentation",
+    "Template": "recognition",
     "assess": "assessment",
     "assess_files": "batch",
     "load_image": "image",
@@ -42,10 +50,10 @@ _HOMES = {
 }
 
 __all__ = [
-    "Assessment", "Assessor", "Capture", "Circle", "Image", "ImageError", "IsoQualityError",
-    "Label", "ModelError", "OutputError", "Policy", "Reason", "RecordError", "Segmentation",
-    "SettingsError", "TableError", "__version__", "assess", "assess_files", "load_image",
-    "load_policy",
+    "Assessment", "Assessor", "Capture", "Circle", "Encoder", "Gallery", "Image", "ImageError",
+    "IsoQualityError", "Label", "ModelError", "OutputError", "Policy", "Reason", "RecordError",
+    "Segmentation", "SettingsError", "TableError", "Template", "__version__", "assess",
+    "assess_files", "load_image", "load_policy",
 ]  # fmt: skip
 
 

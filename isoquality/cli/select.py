@@ -33,6 +33,9 @@ def select(
 
     Exits with 0 if a frame is accepted, 1 if none is, and 2 if any cannot be read.
     """
+    from isoquality.parallel import use_one_thread
+
+    use_one_thread()
     from isoquality.assessment import Assessor
     from isoquality.capture import Capture
     from isoquality.frames import frames_in

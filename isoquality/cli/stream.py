@@ -33,6 +33,9 @@ def stream(
     Send each frame as its length in four big-endian bytes, then an encoded image. Each gets one
     line of JSON at once, as from assess --format jsonl. Nothing is written to disk.
     """
+    from isoquality.parallel import use_one_thread
+
+    use_one_thread()
     from isoquality.assessment import Assessor
     from isoquality.frames import assess_stream
     from isoquality.output.rows import json_line

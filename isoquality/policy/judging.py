@@ -11,6 +11,7 @@ from isoquality.metrics import Occlusion
 from isoquality.policy.model import GENERAL_ADVICE, Action, Limit, Policy, reason_codes
 
 _NEAR_MISS = 0.05  # of the bound; a clear miss is told before a near one
+_MOSTLY_HIDDEN = 35  # usable area below which the other measures say little
 _UNMEASURED = ("failed", "not_applicable")
 
 
@@ -104,6 +105,8 @@ def _cause_of_low(name: str, findings: Findings) -> str:
 def _urgency(reason: Reason, policy: Policy) -> int:
     if reason.value is None or reason.cause in _UNMEASURED:
         return 2
+    if reason.code == "usable_iris_area" and reason.value < _MOSTLY_HIDDEN:
+        return -1
     limit = policy.limits[reason.code]
     bound = (limit.max if reason.cause == "high" else limit.min) or 0
     return int(abs(reason.value - bound) < _NEAR_MISS * abs(bound))

@@ -24,7 +24,7 @@ MEASURES = (
 GENERAL_ADVICE = {
     "low": "Try again",
     "high": "Try again",
-    "failed": "This could not be measured: open your eye wide and try again",
+    "failed": "The iris could not be fully measured: open your eye wide and try again",
     "not_applicable": "This check does not apply to this image",
 }
 

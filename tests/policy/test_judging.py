@@ -79,12 +79,19 @@ def test_advice_follows_what_hides_the_iris():
 
 
 def test_clear_misses_come_before_near_ones_and_failures_last():
-    values = GOOD | {"margin_adequacy": None, "iris_radius": 79, "usable_iris_area": 30}
+    values = GOOD | {"margin_adequacy": None, "iris_radius": 79, "usable_iris_area": 50}
     assert codes(judge(Findings(values), ISO).reasons) == [
         "usable_iris_area",
         "iris_radius",
         "margin_adequacy",
     ]
+
+
+def test_a_mostly_hidden_iris_comes_before_what_it_may_have_falsified():
+    values = GOOD | {"margin_adequacy": 40, "usable_iris_area": 50}
+    assert judge(Findings(values), ISO).reasons[0].code == "margin_adequacy"
+    hidden = Findings(values | {"usable_iris_area": 10})
+    assert judge(hidden, ISO).reasons[0].code == "usable_iris_area"
 
 
 def test_a_policys_own_advice_and_actions():

@@ -1,0 +1,174 @@
+"""Runs that are stopped, starved or lose their workers."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from PIL import Image
+
+from tests.eyes import COMMAND, json_rows, save
+
+FILES = 150
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "eyes").mkdir()
+    return tmp_path
+
+
+@pytest.fixture
+def few(folder):
+    for name in ("a.png", "b\nc.png", "=d.png", "é.png"):
+        Image.new("L", (9, 9)).save(folder / "eyes" / name)
+    (folder / "eyes" / "bad.png").touch()
+    return folder
+
+
+@pytest.fixture
+def many(folder):
+    eye = save(folder / "eye.png")
+    for number in range(FILES):
+        (folder / "eyes" / f"{number:03}.png").symlink_to(eye)
+    return folder
+
+
+@pytest.fixture
+def expected(cli, many):
+    (row,) = json_rows(cli("assess", "eye.png", "--format", "jsonl").out)
+    return [row | {"source": f"eyes/{number:03}.png"} for number in range(FILES)]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+@contextmanager
+def running(command, **options):
+    with subprocess.Popen(command, start_new_session=True, **options) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+@contextmanager
+def started(*options):
+    """A run on `eyes` that has written its first rows."""
+    output = Path("out.jsonl")
+    with running(
+        [*COMMAND, "assess", "eyes", "-o", output, *options], stderr=subprocess.PIPE
+    ) as run:
+        wait_until(lambda: run.poll() is not None or (output.exists() and output.stat().st_size))
+        yield run
+
+
+def written():
+    return json_rows(Path("out.jsonl").read_text())
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+def test_a_file_cut_anywhere_is_completed_exactly(cli, few, name):
+    arguments = ["assess", "eyes", "eyes/a.png", "eyes/a.png", "-o", name, "-j", 1, "--resume"]
+    first = cli(*arguments)
+    whole = (few / name).read_bytes()
+    ends = [at + step for at, byte in enumerate(whole) if byte == 10 for step in (0, 1, 5)]
+    for length in [0, 3, *ends]:
+        (few / name).write_bytes(whole[:length])
+        again = cli(*arguments)
+        assert (few / name).read_bytes() == whole
+        assert (again.status, again.err.splitlines()[-1]) == (2, first.err.splitlines()[-1])
+
+
+@pytest.mark.parametrize("kind", ["csv", "jsonl"])
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (["--policy", "verification"], "policy"),
+        (["--bit-depth", 12], "bit_depth"),
+        (["--segmenter", "fast"], "segmenter"),
+        (["--masks", "masks"], "missing"),
+        (["eyes/a.png"], "has a row for"),
+        (None, "--format"),
+    ],
+)
+def test_resume_refuses_output_made_with_other_settings(cli, few, kind, change, cause):
+    options = ["assess", "-o", "out", "-j", 1, "--format", kind]
+    cli(*options, "eyes")
+    before = (few / "out").read_bytes()
+    change = change or ["--format", {"csv": "jsonl", "jsonl": "csv"}[kind]]
+    status, _, err = cli(*options, "--resume", *change, "eyes")
+    assert (status, (few / "out").read_bytes()) == (2, before)
+    assert "cannot resume" in err
+    assert cause in err
+
+
+@pytest.mark.parametrize(("stop", "status"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_a_stopped_run_leaves_whole_rows_and_resumes(cli, expected, stop, status):
+    with started("--jobs", "2") as run:
+        os.killpg(run.pid, stop)
+        assert b"Traceback" not in run.communicate()[1]
+        assert run.returncode == status
+    assert 0 < len(written()) < FILES
+    assert cli("assess", "eyes", "-o", "out.jsonl", "--resume", "-j", 1).status == 0
+    assert written() == expected
+
+
+def test_a_killed_worker_costs_nothing(expected):
+    with started("--jobs", "2") as run:
+        workers = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        os.kill(int(workers[-1]), signal.SIGKILL)
+        assert run.wait() == 0
+    assert written() == expected
+
+
+def test_a_full_disk_leaves_whole_rows(expected):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000))
+
+    command = [*COMMAND, "assess", "eyes", "-o", "out.jsonl", "-j", "1"]
+    ran = subprocess.run(command, preexec_fn=limit, capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (
+        2,
+        "isoquality: out.jsonl: cannot write: File too large\n",
+    )
+    assert written() == expected[: max(1, len(written()))]
+
+
+def test_a_closed_pipe_ends_quietly(many):
+    command = [*COMMAND, "assess", "eyes", "--format", "jsonl", "-j", "2"]
+    with running(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:
+        run.stdout.readline()
+        run.stdout.close()
+        assert (run.stderr.read(), run.wait()) == (b"", 141)
+
+
+def test_a_cluster_gives_the_same_rows_when_a_worker_is_killed(expected, tmp_path_factory):
+    from distributed import LocalCluster
+
+    with ExitStack() as stack:
+        cluster = stack.enter_context(
+            LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+        )
+        address, elsewhere = cluster.scheduler_address, tmp_path_factory.mktemp("worker")
+        worker = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads", "1"]
+        worker += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard"]
+        worker += ["--dashboard-address", "127.0.0.1:0"]
+        workers = [stack.enter_context(running(worker, cwd=elsewhere)) for _ in range(2)]
+        wait_until(lambda: len(cluster.scheduler.running) == 2)
+        with started("--scheduler", address, "--masks", "masks") as run:
+            workers[0].kill()
+            assert len(Path("out.jsonl").read_bytes().splitlines()) < FILES
+            assert run.wait(120) == 0
+    assert written() == expected
+    assert len(list(Path("masks").glob("*.png.png"))) == FILES
