@@ -66,10 +66,12 @@ def _refuse_missing(record: Record) -> None:
     items = record.representations
     if len(items) > _MOST_IMAGES:
         raise RecordError(f"a transaction holds {_MOST_IMAGES} images at most, not {len(items)}")
+    originator = record.transaction.originator or items[0].agency or ""
     needs = {
         "the date of capture (capture_time)": all(_date(item.captured) for item in items),
         "the source agency (agency.source)": all(item.agency for item in items),
         "the destination agency (agency.destination)": record.transaction.destination,
+        "an originating agency in ASCII (agency.originator)": originator.isascii(),
     }
     if missing := [need for need, known in needs.items() if not known]:
         raise RecordError(f"ANSI/NIST requires {' and '.join(missing)}: give them in --metadata")

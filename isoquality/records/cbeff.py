@@ -18,7 +18,6 @@ from isoquality.records.safe_xml import Element, parse_xml
 
 FORMAT: Format = "cbeff-xml"
 NAMESPACE = "http://standards.iso.org/iso-iec/19785/-3/ed-2/"
-PURPOSE = f"{FORMAT}:BDBInfo/Purpose"
 Leaves = dict[str, str]
 
 _CONTENTS = (iso2011.FORMAT, iso2005.FORMAT, iso39794.FORMAT)

@@ -13,7 +13,7 @@ _ANGLE_STEP = 0.006  # degrees: formats count 65535 or 65536 steps to the turn
 
 def changes(before: Part, after: Part, added: bool = True) -> Iterator[str]:
     """What was dropped or changed and, if `added`, what was filled in."""
-    old, new = _flat(before), _flat(after)
+    old, new = described(before), described(after)
     for name in old | new:
         if name not in new:
             yield f"dropped {quoted(name)} ({quoted(old[name])})"
@@ -31,30 +31,31 @@ def _same(name: str, old: Any, new: Any) -> bool:
     return isclose(old, new, abs_tol=_ANGLE_STEP) if isinstance(old, float) else bool(old == new)
 
 
-def _flat(part: Part, prefix: str = "") -> dict[str, Any]:
+def described(part: Part, prefix: str = "") -> dict[str, Any]:
+    """Each field that has a value, flat, by its name."""
     fields: dict[str, Any] = {}
     for name, value in part:
         if isinstance(value, Payload):
             assert isinstance(part, Representation)
-            fields["image"] = f"{describe_image(value)}, SHA-256 {value.sha256[:8]}…"
+            fields["image"] = f"{_describe_image(value)}, SHA-256 {value.sha256[:8]}…"
             fields["image loss"] = "lossy" if part.lossy else "lossless"
         elif isinstance(value, Part):
-            fields |= _flat(value, f"{name}.")
+            fields |= described(value, f"{name}.")
         elif name == "extras":
             fields |= value
         elif name == "quality" and value:
-            fields[name] = "; ".join(map(describe_quality, value))
-        elif value is not None and not isinstance(value, tuple):
+            fields[name] = "; ".join(map(_describe_quality, value))
+        elif value is not None and not isinstance(value, tuple) and name != "format":
             fields[prefix + name] = value
     return fields
 
 
-def describe_image(image: Payload) -> str:
+def _describe_image(image: Payload) -> str:
     colour = "grey" if image.channels < 3 else "colour"
     return f"{image.width} × {image.height} {image.bit_depth}-bit {colour} {image.codec}"
 
 
-def describe_quality(block: Quality) -> str:
+def _describe_quality(block: Quality) -> str:
     score = "failed" if block.score is None else block.score
     ids = f" by vendor {block.vendor}, algorithm {block.algorithm}"
     return f"{score}{ids if block.vendor or block.algorithm else ''}"

@@ -160,7 +160,7 @@ def _block(item: Representation) -> Values:
         if block.vendor and block.algorithm and block.in_range
     ]
     bounds = {name: n for name, (_, n) in zip(grammar.BOUNDS, item.bounds, strict=True) if n}
-    return {
+    members = {
         "eyeLabelCode": code_of(EYES, item.eye),
         "irisImageKind": {"code": code_of(KINDS, item.kind or "uncropped")},
         "bitDepth": 24 if (image.bit_depth, image.channels) == (8, 3) else image.bit_depth,
@@ -177,6 +177,7 @@ def _block(item: Representation) -> Values:
         "qualityBlocks": quality or None,
         "localisationBlock": bounds or None,
     }
+    return {name: value for name, value in members.items() if value is not None}
 
 
 def _range(distance: int | str | None) -> Values | None:

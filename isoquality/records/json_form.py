@@ -3,7 +3,7 @@
 import json
 from typing import Any, Literal
 
-from pydantic import ConfigDict, Field, ValidationError
+from pydantic import ConfigDict, ValidationError
 
 from isoquality.records.findings import Log
 from isoquality.records.formats import JSON_MARK
@@ -21,8 +21,6 @@ class Document(Contents, _Mark):
     """An iris record in isoquality's JSON form."""
 
     model_config = ConfigDict(title="Iris record")
-
-    representations: tuple[Representation, ...] = Field(min_length=1)
 
 
 def read(data: bytes, log: Log) -> Record:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from isoquality.records import iso2011
+from isoquality.records.choices import choice
 from isoquality.records.findings import Log
 from isoquality.records.model import History, Kind, Record, Representation
 
@@ -27,8 +28,18 @@ def purpose_of(profile: str, kind: str | None) -> Purpose:
     return PROFILES[profile] or (AUTHENTICATION if kind == "masked" else REGISTRATION)
 
 
+def with_purpose(record: Record, purpose: Purpose, format: str) -> Record:
+    extras = {"cbeff-xml:BDBInfo/Purpose": purpose.cbeff} if format == "cbeff-xml" else {}
+    items = [
+        item.but(history=purpose.history if item.image else None, extras=item.extras | extras)
+        for item in record.representations
+    ]
+    return record.but(representations=items)
+
+
 def check_profile(record: Record, profile: str, log: Log) -> None:
     """`log` is the one that `record` was read with."""
+    choice(profile, PROFILES, "profile")
     if record.format not in (iso2011.FORMAT, "cbeff-xml"):
         log.add(
             "mosip.profile", "format", f"{iso2011.FORMAT}, alone or in cbeff-xml", record.format

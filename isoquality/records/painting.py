@@ -37,7 +37,7 @@ def find_paint(grey: Pixels, level: int) -> Mask:
     exact = np.bincount(labels[grey == level], minlength=count)
     is_paint = (areas >= _LEAST_SHARE * grey.size) & (exact >= _LEAST_EXACT * areas)
     is_paint[0] = False
-    return np.asarray(is_paint[labels])
+    return is_paint[np.asarray(labels, np.int32)]
 
 
 def is_masked(representation: Representation, grey: Pixels) -> bool:

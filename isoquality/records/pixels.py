@@ -11,7 +11,7 @@ from isoquality.decoding import decode
 from isoquality.errors import ImageError, RecordError
 from isoquality.image import Image, load_image
 from isoquality.records.headers import pnm_header
-from isoquality.records.model import Codec, Payload, Representation
+from isoquality.records.model import Codec, Orientation, Payload, Representation
 
 _BUDGET_TRIES = 12
 
@@ -40,8 +40,15 @@ def decode_pixels(image: Payload, name: str = "image") -> NDArray[Any]:
         raise RecordError(str(error)) from error
     # A PNG may hold 12 bits at either end of its 16.
     if 8 < image.bit_depth < 16 and int(samples.max()) >> image.bit_depth:
-        return samples >> (16 - image.bit_depth)
+        return np.asarray(samples >> (16 - image.bit_depth))
     return samples
+
+
+def flipped(
+    samples: NDArray[Any], horizontal: Orientation | None, vertical: Orientation | None
+) -> NDArray[Any]:
+    """From stored to upright, or back."""
+    return samples[:: -1 if vertical == "flipped" else 1, :: -1 if horizontal == "flipped" else 1]
 
 
 def upright_image(
@@ -49,9 +56,9 @@ def upright_image(
 ) -> Image:
     """The image in 8 bits, with any flip undone. `bit_depth` is for data stated as 16 bits."""
     image = representation.payload
-    samples = decode_pixels(image, name)
-    across, down = representation.horizontal == "flipped", representation.vertical == "flipped"
-    upright = samples[:: -1 if down else 1, :: -1 if across else 1]
+    upright = flipped(
+        decode_pixels(image, name), representation.horizontal, representation.vertical
+    )
     depth = image.bit_depth if 8 < image.bit_depth < 16 else bit_depth
     return load_image(upright, bit_depth=depth, name=name)
 

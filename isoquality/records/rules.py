@@ -89,6 +89,6 @@ RULES = {
     "iris.bounds": Rule(3, "warning", "the iris has the stated place and diameter"),
     "mask.missing": Rule(3, "warning", "a masked image has areas of grey 128 or 200"),
     "mask.unstated": Rule(3, "warning", "an image with masks is of the masked kind"),
-    "mask.extent": Rule(3, "warning", "masks reach the edges of the image and spare the pupil"),
+    "mask.extent": Rule(3, "warning", "lid masks reach the top or bottom; sclera is not iris"),
     "mask.border": Rule(3, "warning", "the borders of masks are smoothed"),
 }

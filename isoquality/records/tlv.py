@@ -26,7 +26,7 @@ class Tlv(NamedTuple):
 
     @property
     def is_shortest(self) -> bool:
-        return self.data[self.offset : self.start] == _head(self.tag, self.end - self.start)
+        return self.start - self.offset == len(_head(self.tag, self.end - self.start))
 
     def children(self, log: Log) -> list["Tlv"]:
         found, position = [], self.start

@@ -1,5 +1,7 @@
 """The ISO records that stand alone or inside a wrapper (DG4, CBEFF)."""
 
+from collections.abc import Callable
+
 from isoquality.records import iso2005, iso2011, iso39794
 from isoquality.records.findings import Log
 from isoquality.records.formats import Format, detect_format
@@ -7,8 +9,9 @@ from isoquality.records.model import Eye, Record, Representation, as_extras, ext
 
 FORMAT_OWNER = 0x0101  # ISO/IEC JTC 1/SC 37
 FORMAT_TYPES: dict[Format, int] = {iso2011.FORMAT: 9, iso2005.FORMAT: 9, iso39794.FORMAT: 0x2C}
-_READERS = {module.FORMAT: module.read for module in (iso2011, iso2005, iso39794)}
-_WRITERS = {module.FORMAT: module.write for module in (iso2011, iso2005, iso39794)}
+_MODULES = (iso2011, iso2005, iso39794)
+_READERS: dict[Format, Callable[[bytes, Log], Record]] = {m.FORMAT: m.read for m in _MODULES}
+_WRITERS: dict[Format, Callable[[Record], bytes]] = {m.FORMAT: m.write for m in _MODULES}
 _REPLACEMENT = "\N{REPLACEMENT CHARACTER}".encode()
 
 

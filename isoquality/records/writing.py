@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 from isoquality.errors import RecordError
-from isoquality.records import iso2005
+from isoquality.records import iso2005, mosip
 from isoquality.records.changes import changes
 from isoquality.records.choices import choice
 from isoquality.records.findings import Log, UnreadableError
@@ -30,7 +30,7 @@ class Written(NamedTuple):
     changes: tuple[str, ...]
 
 
-def write_record(record: Record, format: str) -> Written:
+def write_record(record: Record, format: str, profile: str | None = None) -> Written:
     """Raises `RecordError` rather than invent a required field or write a faulty record."""
     target = choice(format, FORMATS, "record format")
     numbers = _writable(record, target)
@@ -41,6 +41,8 @@ def write_record(record: Record, format: str) -> Written:
         result = read_logged(data, log)
     except UnreadableError as error:
         raise RecordError(f"the result would not be a valid record: {error}") from None
+    if profile:
+        mosip.check_profile(result, profile, log)
     if log.errors:
         fault = log.errors[0].model_copy(update={"offset": None})
         raise RecordError(f"the result would not conform: {fault}")
@@ -55,7 +57,7 @@ def _writable(record: Record, format: Format) -> list[int]:
         for number, item in enumerate(record.representations, 1)
         if item.image or format in _HOLD_ABSENCE
     }
-    if not items and format != "icao-dg4":
+    if not items and format not in ("icao-dg4", "json"):
         raise RecordError(f"{format} needs at least one image, and there is none")
     if format not in _HOLD_POLAR and any(map(iso2005.is_polar, items.values())):
         raise RecordError("a polar image cannot be converted: later formats have no such image")

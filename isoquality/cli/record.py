@@ -1,0 +1,179 @@
+"""isoquality record: show, check, extract, pack and convert iris records."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import BAD_INPUT, REJECTED, app, new_group
+from isoquality.cli.options import BitDepthOption, ModelsOption, SegmenterOption
+
+record = new_group("Show, check, extract, pack and convert iris records.")
+app.add_typer(record, name="record")
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A record in any format, or its base64.")]
+Output = Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="The new record.")]
+To = Annotated[
+    str,
+    typer.Option(
+        "--to",
+        metavar="FORMAT",
+        help="iso19794-6-2011, iso19794-6-2005, iso39794-6, icao-dg4, ansi-nist, cbeff-xml, json.",
+    ),
+]
+MetadataFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="TOML: capture time, device, agency and orientation."),
+]
+Profile = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="mosip, mosip-registration or mosip-authentication."),
+]
+
+
+@record.command()
+def show(
+    file: File, json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False
+) -> None:
+    """Print a record's fields, and what was noticed in reading it."""
+    from isoquality.output.findings import record_json, record_text
+    from isoquality.output.sink import write_out
+    from isoquality.records import read_record
+
+    write_out((record_json if json else record_text)(read_record(file), file))
+
+
+@record.command()
+def check(
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Records in any format.")],
+    json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a file.")] = False,
+    level: Annotated[
+        int, typer.Option(min=2, max=3, help="2 leaves out margins, centring and masks.")
+    ] = 3,
+    profile: Profile = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
+    segmenter: SegmenterOption = None,
+    models: ModelsOption = None,
+) -> None:
+    """Check records against their formats. Exit status 1 if one fails, 2 if one is unreadable."""
+    from isoquality.output.findings import report_text
+    from isoquality.output.sink import complain, write_out
+    from isoquality.records import check_record
+
+    level3 = None
+    if level == 3:
+        from isoquality.assessment import Assessor
+        from isoquality.conformance.level3 import Level3
+
+        level3 = Level3(Assessor(segmenter=segmenter, models=models).segment)
+    status = 0
+    for file in files:
+        report = check_record(file, profile=profile, level3=level3, strict=strict)
+        write_out(report.model_dump_json() + "\n" if json else report_text(report))
+        if report.verdict == "unreadable":
+            complain(f"{file}: {report.findings[-1]}")
+        status = max(status, {"pass": 0, "fail": REJECTED, "unreadable": BAD_INPUT}[report.verdict])
+    raise typer.Exit(status)
+
+
+@record.command()
+def extract(
+    file: File,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder.")],
+) -> None:
+    """Write a record's images as files, without encoding them again."""
+    from isoquality.output.sink import complain, write_out
+    from isoquality.records import extract_images
+    from isoquality.text import printable
+
+    paths = extract_images(file, output)
+    write_out("".join(f"{printable(str(path))}\n" for path in paths))
+    if not paths:
+        complain(f"{file}: no eye was captured, so there is no image to extract")
+
+
+@record.command()
+def convert(file: File, to: To, output: Output, metadata: MetadataFile = None) -> None:
+    """Write a record in another format, and list each field that is dropped or changed."""
+    from isoquality.output.findings import tell_changes
+    from isoquality.records import convert_record
+
+    written = convert_record(file, to, output, metadata)
+    tell_changes(output, written.changes, written.record.findings)
+
+
+@record.command()
+def pack(
+    to: To,
+    output: Output,
+    image: Annotated[
+        str | None, typer.Argument(metavar="[IMAGE]", help="An eye whose side is not known.")
+    ] = None,
+    left: Annotated[
+        str | None, typer.Option(metavar="IMAGE", help="The person's left eye.")
+    ] = None,
+    right: Annotated[str | None, typer.Option(metavar="IMAGE", help="Their right eye.")] = None,
+    missing: Annotated[
+        list[str] | None,
+        typer.Option(metavar="EYE:REASON", help="The reason is missing, not-captured or any text."),
+    ] = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            "--kind", metavar="KIND", help="uncropped (the default), vga, cropped or masked."
+        ),
+    ] = None,
+    codec: Annotated[
+        str, typer.Option(metavar="NAME", help="jp2, png or raw; all lossless.")
+    ] = "jp2",
+    max_bytes: Annotated[
+        int | None, typer.Option(metavar="N", help="Lossy JPEG 2000, within N bytes an image.")
+    ] = None,
+    quality_ids: Annotated[
+        tuple[int, int] | None,
+        typer.Option(metavar="VENDOR ALGORITHM", help="Embed the quality score under these ids."),
+    ] = None,
+    policy: Annotated[
+        str | None,
+        typer.Option(metavar="NAME|FILE", help="Refuse a sample that this policy rejects."),
+    ] = None,
+    metadata: MetadataFile = None,
+    profile: Profile = None,
+    segmenter: SegmenterOption = None,
+    models: ModelsOption = None,
+    bit_depth: BitDepthOption = None,
+) -> None:
+    """Make a record from eye images. Exit status 1, and no file, if a sample is refused."""
+    from isoquality.assessment import Assessor
+    from isoquality.conformance.level3 import Level3
+    from isoquality.output.findings import tell_changes
+    from isoquality.output.sink import complain
+    from isoquality.output.table import notes
+    from isoquality.packing import Packing, RejectedError, pack_to_file, parse_missing
+    from isoquality.policy import DEFAULT
+    from isoquality.records import check_record, load_metadata
+    from isoquality.records.model import Eye
+
+    packing = Packing(
+        to,
+        kind,
+        codec,
+        max_bytes,
+        quality_ids,
+        policy is not None,
+        profile,
+        load_metadata(metadata),
+    )
+    given: dict[Eye, str | None] = {"left": left, "right": right, "unknown": image}
+    images = {eye: path for eye, path in given.items() if path is not None}
+    assessor = Assessor(policy or DEFAULT, segmenter=segmenter, models=models, bit_depth=bit_depth)
+    settings = [str(path) for path in (metadata, policy) if path]
+    try:
+        packed = pack_to_file(
+            output, images, packing, parse_missing(missing or ()), assessor, settings
+        )
+    except RejectedError as error:
+        complain(f"{error}: {'; '.join(notes(error.result))}")
+        raise typer.Exit(REJECTED) from None
+    report = check_record(packed.data, profile=profile, level3=Level3(assessor.segment))
+    tell_changes(output, packed.changes, report.findings)
