@@ -6,10 +6,18 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.geometry import Box, Circle, Floats
+from isoquality.geometry import Box, Circle, Floats, Pixels
 
 ANGLES = np.arange(256) * (2 * np.pi / 256)  # from +x towards +y
 RAYS = np.exp(1j * ANGLES)
+
+
+def oval_waves(rays: NDArray[np.complexfloating]) -> NDArray[np.floating]:
+    """What a small change of size, x, y and either kind of ovalness adds along each unit ray."""
+    return np.stack([abs(rays), rays.real, rays.imag, (rays**2).real, (rays**2).imag], axis=1)
+
+
+OVAL_WAVES = oval_waves(RAYS)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +45,14 @@ class Outline:
     @property
     def points(self) -> NDArray[np.complexfloating]:
         return np.asarray(self.centre + self.radii * RAYS)
+
+    def fill(self, canvas: Pixels, box: Box, value: int) -> None:
+        """Set the pixels inside, on a `canvas` that shows `box`."""
+        # OpenCV also sets the pixels that the boundary only touches.
+        spill = 0.5 * np.maximum(abs(RAYS.real), abs(RAYS.imag))
+        points = self.centre - complex(box.left, box.top) + (self.radii - spill) * RAYS
+        corners = np.rint(points.view(np.float64).reshape(-1, 2) * 256).astype(np.int32)
+        cv2.fillPoly(canvas, [corners], (value,), shift=8)
 
     def depth(self, box: Box, step: int = 1) -> Floats:
         """How far inside each pixel of `box` lies, along its ray; negative outside.

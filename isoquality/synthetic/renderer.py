@@ -91,7 +91,9 @@ def _eyeball(
 
     box = eye.iris.box(1.5).within(Box.of(scene))
     if min(box.shape):
-        pattern, in_iris, in_pupil = unroll(iris_texture(eye.identity), limbus, pupil, box, eye.roll)
+        pattern, in_iris, in_pupil = unroll(
+            iris_texture(eye.identity), limbus, pupil, box, eye.roll
+        )
         iris = eye.iris_level * (1 + eye.texture * pattern)
         cloud = eye.pupil_cloud * (1 + 0.15 * smooth_noise(rng, box.shape, 0.15 * radius))
         inside = eye.pupil_level + cloud * (1.15 * eye.iris_level - eye.pupil_level)
@@ -127,7 +129,9 @@ def _skin(eye: Eye, face: _Face, rng: np.random.Generator) -> Floats:
     skin = eye.skin_level * (1 + grain - eye.shading * (folds * beside + socket + vignette))
 
     # The roots of the lashes, and make-up, darken the margins.
-    roots = min(eye.lashes, 1) * rng.uniform(0.1, 0.55) * bump(face.below_upper, rng.uniform(0.04, 0.1))
+    roots = (
+        min(eye.lashes, 1) * rng.uniform(0.1, 0.55) * bump(face.below_upper, rng.uniform(0.04, 0.1))
+    )
     liner = np.maximum(bump(above - 0.05, 0.16), 0.8 * bump(below - rim, 0.08))
     tears = np.clip(pores + wander - rng.uniform(1, 3), 0, 1) * bump(face.above_lower + 0.02, 0.02)
     skin *= (1 - roots * beside) * (1 - 0.85 * eye.eyeliner * liner * beside)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from isoquality.geometry import Box, Circle, Floats, Pixels
 from isoquality.outline import RAYS, Outline
+from isoquality.segmentation.limbus import refine_limbus
 from isoquality.segmentation.neural.views import CROP, CROP_RADIUS, EDGE_SOFTNESS, View
 from isoquality.segmentation.pupil_edge import TracedPupil, trace_pupil
 from isoquality.segmentation.result import Label, Segmentation
@@ -18,8 +19,19 @@ IRIS, PUPIL, OPENING = range(3)
 _LOGIT_LEVELS = 16  # grey levels for one logit, with 0 at 127.5
 _RAY_COS, _RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 _RAY_STEPS = (np.arange(24, dtype=np.float32) + 0.5) / 12  # out to twice the pupil's radius
-_EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
+_EDGE_REACH = 0.05  # iris radii within which the true pupil edge is sought
 _LARGEST_RATIO = 0.95
+_BITS = _OPEN, _LASH, _GLARE = 4, 8, 16  # above the two bits of sclera, iris or pupil
+
+
+def _label(bits: int) -> int:
+    part = bits % _OPEN
+    if not bits & _OPEN or (bits & (_LASH | _GLARE) and part != Label.IRIS):
+        return Label.OTHER
+    return Label.REFLECTION if bits & _GLARE else Label.LASH if bits & _LASH else part
+
+
+_LABEL_OF_BITS = np.array([_label(bits) for bits in range(256)], np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,42 +80,37 @@ class Prediction:
 
     @cached_property
     def layers(self) -> Pixels:
-        """Iris, opening, lashes and glare at the crop's size; above 127 means yes."""
-        size = (CROP.right, CROP.bottom)
-        logits = [*(cv2.resize(self.shapes[k], size) for k in (IRIS, OPENING)), *self.hiders]
+        """Opening, lashes and glare at the crop's size; above 127 means yes."""
+        logits = [cv2.resize(self.shapes[OPENING], (CROP.right, CROP.bottom)), *self.hiders]
         gain = _LOGIT_LEVELS
         return np.asarray(
             cv2.merge([cv2.addWeighted(a, gain, a, 0, 127.5, dtype=cv2.CV_8U) for a in logits])
         )
 
     def _visible(self, points: NDArray[np.complexfloating]) -> NDArray[np.bool_]:
-        at = self.view.from_image(points)
-        rows = np.clip(np.rint(at.imag).astype(int), 0, CROP.bottom - 1)
-        columns = np.clip(np.rint(at.real).astype(int), 0, CROP.right - 1)
-        _, opening, lashes, glare = self.layers[rows, columns].T
+        at = self.view.from_image(points).astype(np.complex64).view(np.float32).reshape(1, -1, 2)
+        opening, lashes, glare = cv2.remap(self.layers, at, None, cv2.INTER_NEAREST)[0].T  # type: ignore[call-overload]
         margin = _LOGIT_LEVELS
         return np.asarray((opening > 128 + 2 * margin) & (np.maximum(lashes, glare) < 128 - margin))
+
+    def limbus(self, grey: Pixels) -> Outline:
+        return refine_limbus(grey, self.outline(IRIS), self._visible)
 
     def pupil(self, grey: Pixels) -> TracedPupil:
         reach = max(2.0, _EDGE_REACH * self.iris.radius)
         return trace_pupil(grey, self.outline(PUPIL), reach, self._visible)
 
     def segmentation(self, grey: Pixels, other_iris: Circle | None) -> Segmentation | None:
-        iris, traced = self.iris, self.pupil(grey)
-        pupil, box = traced.outline.circle, self.view.box.within(Box.of(grey))
+        limbus, traced = self.limbus(grey), self.pupil(grey)
+        iris, pupil, box = limbus.circle, traced.outline.circle, self.view.box.within(Box.of(grey))
         if not 0 < pupil.radius < _LARGEST_RATIO * iris.radius or not min(box.shape):
             return None
-        planes = cv2.split(self.view.spread(self.layers, box))
-        in_iris, opening, lashes, glare = (plane > 127 for plane in planes)
-        labels = in_iris.view(np.uint8) + np.uint8(Label.SCLERA)
-        near = Circle(pupil.x, pupil.y, float(traced.outline.radii.max())).box().within(box)
-        if min(near.shape):
-            labels[near.relative_to(box).slices][traced.outline.depth(near) >= 0] = Label.PUPIL
-        ring = labels == Label.IRIS
-        labels *= opening & ~(lashes | glare)
-        ring &= opening
-        labels[ring & lashes] = Label.LASH
-        labels[ring & glare] = Label.REFLECTION
+        labels = np.full(box.shape, Label.SCLERA, np.uint8)
+        limbus.fill(labels, box, Label.IRIS)
+        traced.outline.fill(labels, box, Label.PUPIL)
+        for plane, bit in zip(cv2.split(self.view.spread(self.layers, box)), _BITS, strict=True):
+            labels |= cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY)[1]
+        labels = np.asarray(cv2.LUT(labels, _LABEL_OF_BITS))
         return Segmentation(
             iris, pupil, labels, traced.edge, self.confidence, (box.left, box.top), other_iris
         )

@@ -7,12 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Box, Circle, Floats, Pixels, fit_circle
-from isoquality.outline import ANGLES, Outline
+from isoquality.outline import OVAL_WAVES, Outline, oval_waves
 from isoquality.segmentation.neural.views import CROP_RADIUS, halve, level_for
 from isoquality.synthetic.fields import step
 
 Mask = NDArray[np.bool_]
 Matrix = NDArray[np.float64]  # 2×3, affine
+
+_STIFFNESS = (0.002, 0.004, 0.004, 0.02, 0.02)  # against each of the oval's waves
+_DARK_OFFSET = 25.0  # grey levels; keeps the noise of a dark iris from looking like lashes
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,23 +78,12 @@ def fit_outline(points: NDArray[np.complexfloating], start: Circle | None = None
     """An oval through part of a boundary, staying near a circle where there are no points."""
     start = start or fit_circle(points.real, points.imag)
     offsets = points - complex(start.x, start.y)
-
-    def waves(angles: NDArray[np.floating]) -> NDArray[np.floating]:
-        return np.stack([np.cos(k * angles + phase) for k, phase in _WAVES], axis=1)
-
-    design = waves(np.angle(offsets))
+    design = oval_waves(offsets / np.abs(offsets))
     normal = design.T @ design / len(points) + np.diag(_STIFFNESS)
     amounts = np.linalg.solve(normal, design.T @ (np.abs(offsets) - start.radius) / len(points))
-    oval = Outline(start, start.radius + waves(ANGLES) @ amounts)
+    oval = Outline(start, start.radius + OVAL_WAVES @ amounts)
     circle = fit_circle(oval.points.real, oval.points.imag)
     return Outline.through(oval.points, complex(circle.x, circle.y))
-
-
-_WAVES = ((0, 0.0), (1, 0.0), (1, np.pi / 2), (2, 0.0), (2, np.pi / 2))
-_STIFFNESS = (0.002, 0.004, 0.004, 0.02, 0.02)
-
-
-_DARK_OFFSET = 25.0  # grey levels; keeps the noise of a dark iris from looking like lashes
 
 
 def with_guessed_hiders(example: Example) -> Example:

@@ -1,0 +1,74 @@
+"""Look for a step in brightness along each ray of a rough outline."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.geometry import Circle, Floats, Pixels
+from isoquality.outline import RAYS, Outline
+
+Visible = Callable[[NDArray[np.complexfloating]], NDArray[np.bool_]]
+
+_OFFSETS = np.linspace(-1, 1, 17, dtype=np.float32)
+_BETWEEN = (_OFFSETS[1:] + _OFFSETS[:-1]) / 2
+_COS, _SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
+_LEAST_STEP = 3.0  # grey levels
+
+
+class Steps(NamedTuple):
+    """For each ray."""
+
+    shift: Floats  # pixels outwards from the rough outline
+    clear: NDArray[np.bool_]  # whether the step is there, and like those of the other rays
+    seen: NDArray[np.bool_]  # whether nothing hides the ray
+
+
+def find_steps(
+    grey: Pixels, rough: Outline, reach: float, visible: Visible | None, agreement: float
+) -> Steps:
+    """`agreement` is the least net change along a ray, as a share of its total variation."""
+    points = rough.points
+    height, width = grey.shape
+    seen = (abs(points.real - (width - 1) / 2) < width / 2 - reach) & (
+        abs(points.imag - (height - 1) / 2) < height / 2 - reach
+    )
+    if visible is not None:
+        seen &= visible(points)
+    if not seen.any():
+        return Steps(np.zeros(len(seen), np.float32), seen, seen)
+
+    profiles = _profiles(grey, rough, reach)
+    slope = profiles[:, 1:] - profiles[:, :-1]
+    step = profiles[:, -1] - profiles[:, 0]
+    typical = median(step[seen])
+    if typical < 0:
+        slope, step, typical = -slope, -step, -typical
+    # A glint or a lash on the edge shows as a step unlike the others, or as a rise and a fall.
+    clear = seen & (step > 0.3 * typical) & (step < 3 * typical) & (typical >= _LEAST_STEP)
+    clear &= step > agreement * np.abs(slope).sum(axis=1)
+    weights = np.maximum(slope - 0.4 * slope.max(axis=1, keepdims=True), np.float32(1e-9))
+    return Steps(np.float32(reach) * (weights @ _BETWEEN) / weights.sum(axis=1), clear, seen)
+
+
+def median(values: NDArray[np.floating]) -> float:
+    """The upper median; numpy's own takes five times as long on short arrays."""
+    return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def _profiles(grey: Pixels, rough: Outline, reach: float) -> Floats:
+    """Brightness across the edge: a row for each angle."""
+    circle = rough.circle
+    box = Circle(circle.x, circle.y, float(rough.radii.max()) + reach + 2).box()
+    left, top = max(box.left, 0), max(box.top, 0)
+    patch = grey[top : box.bottom, left : box.right]
+    if reach > 16:  # samples lie more than two pixels apart
+        patch = np.asarray(cv2.blur(patch, (int(reach / 16) * 2 + 1,) * 2))
+    radii = rough.radii.astype(np.float32)[:, None] + np.float32(reach) * _OFFSETS
+    x, y = radii * _COS + np.float32(circle.x - left), radii * _SIN + np.float32(circle.y - top)
+    rows = cv2.remap(patch, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    # Neighbouring rays share their noise away; the first and the last are neighbours too.
+    wrapped = np.concatenate([rows[-2:], rows, rows[:2]], dtype=np.float32)
+    return np.asarray(cv2.GaussianBlur(wrapped, (3, 5), 0.7, sigmaY=1.2)[2:-2])
