@@ -34,7 +34,7 @@ class Scale(BaseModel):
 def measure_scale(frame: Frame, square_mm: float) -> Scale:
     """Fit a flat board seen through a lens with radial distortion about the picture's middle.
 
-    `frame` must be the whole picture. An unsuitable one raises `ImageError`.
+    `frame` must be the whole picture. An unsuitable one raises `TargetError`.
     """
     from isoquality.sensor.corners import find_grid
 

@@ -15,6 +15,10 @@ FULL_SCALE = 255.0
 _CLIP_MARGIN = 0.999  # 10- and 12-bit data shifted into 16 bits stop just short of full scale
 
 
+class TargetError(ImageError):
+    """A picture can be read, but does not suit the measurement."""
+
+
 @dataclass(frozen=True, eq=False)
 class Frame:
     """`levels` run from 0 to 255 whatever the bit depth; `name` is for messages."""
@@ -22,23 +26,24 @@ class Frame:
     levels: Floats
     name: str = "frame"
 
-    def unsuitable(self, reason: str) -> ImageError:
-        return ImageError(f"{self.name}: {reason}")
+    def unsuitable(self, reason: str) -> TargetError:
+        return TargetError(f"{self.name}: {reason}")
 
 
 def load_frame(
     source: Source,
     *,
     bit_depth: int | None = None,
-    region: Box | None = None,
+    region: tuple[int, int, int, int] | None = None,
 ) -> Frame:
-    """Read a target picture, or one region of it."""
+    """Read a target picture, or one region of it: left, top, right, bottom."""
     levels = load_levels(source, bit_depth=bit_depth)
     frame = Frame(levels, name_of(source))
     if region is None:
         return frame
+    region = Box(*region)
     if min(region.shape) < 1 or region.within(Box.of(levels)) != region:
-        corners = ",".join(map(str, region))
+        corners = " ".join(map(str, region))
         height, width = levels.shape
         raise frame.unsuitable(f"the region {corners} is not inside the {width}×{height} picture")
     return Frame(levels[region.slices], frame.name)

@@ -26,6 +26,8 @@ _MAX_PHASE_GAP = 0.3  # pixels between neighbouring samples of the profile
 _MAX_CLIPPED = 0.05
 _MIN_STEP_TO_NOISE = 5.0
 _MIN_STEP_LEVELS = 10.0  # below this, rounding to whole levels shapes the profile
+_MAX_UNSETTLED = 0.1  # of the step: the change over the outer half of each side
+_MAX_SWING = 4.0  # steps; more than any sharpening gives
 _MAX_STANDARD_ERROR = 0.03
 _SIGNIFICANT = 4.0  # standard deviations of noise
 
@@ -78,7 +80,7 @@ class _Profile(NamedTuple):
 
 
 def measure_mtf(frame: Frame, pixels_per_mm: float, tone: ToneCurve | None = None) -> Mtf:
-    """Measure every long straight edge in `frame`. An unsuitable picture raises `ImageError`."""
+    """Measure every long straight edge in `frame`. An unsuitable picture raises `TargetError`."""
     tone = tone or ToneCurve()
     least = REFERENCE_FREQUENCY / NYQUIST
     if not (isfinite(pixels_per_mm) and pixels_per_mm >= least):
@@ -144,7 +146,12 @@ def _profile(frame: Frame, edge: Edge, tone: ToneCurve) -> _Profile:
     noise = np.std(light - np.interp(distance, positions, means))
     low, high = light[distance < -0.75 * reach].mean(), light[distance > 0.75 * reach].mean()
     step = high - low
-    return _Profile(positions, (means - low) / step, counts[used] * 1.0, float(noise / step))
+    ends = [np.polyfit(distance[side], light[side], 1)[0] * reach / 2 for side in sides]
+    if not (max(map(abs, ends)) < _MAX_UNSETTLED * step and np.ptp(means) < _MAX_SWING * step):
+        raise frame.unsuitable("no usable edge: the picture is not plain on both sides of it")
+    return _Profile(
+        positions, (means - low) / step, counts[used].astype(float), float(noise / step)
+    )
 
 
 def _refuse_poor_exposure(frame: Frame, distance: Doubles, levels: Doubles, reach: float) -> None:
@@ -205,10 +212,14 @@ def _transfer(profile: _Profile, frequencies: Doubles) -> tuple[Doubles, Doubles
 
 def _by_pixel(profile: _Profile) -> tuple[Doubles, Doubles, float]:
     """The profile averaged over one pixel, and the noise left in it."""
-    near = np.abs(profile.distance[:, None] - profile.distance) <= 0.5
-    counts = near @ profile.counts
-    light = near @ (profile.light * profile.counts) / counts
-    return profile.distance, light, profile.noise / float(np.sqrt(np.median(counts)))
+    pixel = np.ones(round(1 / _BIN) + 1)
+    counts = np.convolve(profile.counts, pixel, "same")
+    light = np.convolve(profile.light * profile.counts, pixel, "same") / counts
+    return (
+        profile.distance,
+        np.asarray(light, np.float64),
+        profile.noise / float(np.sqrt(np.median(counts))),
+    )
 
 
 def _core(profile: _Profile) -> float:

@@ -42,7 +42,7 @@ class Snr(BaseModel):
 def measure_snr(frames: Iterable[Frame], tone: ToneCurve | None = None) -> Snr:
     """Measure the middle of flat frames, given in the order of capture and read one at a time.
 
-    Unsuitable frames raise `ImageError`.
+    Unsuitable frames raise `TargetError`.
     """
     tone = tone or ToneCurve()
     seen: dict[bytes, str] = {}
@@ -130,7 +130,7 @@ def _relative_noise(frame: Frame, patch: Doubles, tone: ToneCurve) -> Doubles:
         )
     if (counts[[0, -1]] > np.maximum(1.5 * counts[[1, -2]], 0.05 * patch.size)).any():
         raise frame.unsuitable("its levels pile up at one end: they are clipped, which hides noise")
-    return noise
+    return np.asarray(noise)
 
 
 def _shading(light: Doubles) -> Doubles:

@@ -1,0 +1,37 @@
+<?xml version='1.0' encoding='UTF-8'?>
+<BIR xmlns="http://standards.iso.org/iso-iec/19785/-3/ed-2/">
+  <BIRInfo>
+    <Integrity>false</Integrity>
+  </BIRInfo>
+  <BIR>
+    <Version>
+      <Major>1</Major>
+      <Minor>1</Minor>
+    </Version>
+    <CBEFFVersion>
+      <Major>1</Major>
+      <Minor>1</Minor>
+    </CBEFFVersion>
+    <BIRInfo>
+      <Integrity>false</Integrity>
+    </BIRInfo>
+    <BDBInfo>
+      <Format>
+        <Organization>257</Organization>
+        <Type>9</Type>
+      </Format>
+      <CreationDate>2024-02-29T12:30:15Z</CreationDate>
+      <Type>Iris</Type>
+      <Subtype>Left</Subtype>
+      <Level>Raw</Level>
+      <Quality>
+        <Algorithm>
+          <Organization>65520</Organization>
+          <Type>1</Type>
+        </Algorithm>
+        <Score>80</Score>
+      </Quality>
+    </BDBInfo>
+    <BDB>AAAAAAAA</BDB>
+  </BIR>
+</BIR>

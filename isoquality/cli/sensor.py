@@ -1,0 +1,202 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from isoquality.cli.app import BAD_INPUT, REJECTED, app, new_group
+from isoquality.cli.options import (
+    BitDepthOption,
+    JobsOption,
+    ModelsOption,
+    PolicyOption,
+    SegmenterOption,
+    starting_up,
+)
+
+if TYPE_CHECKING:
+    from isoquality.output.sensor_text import Measurement
+
+sensor = new_group("Measure a camera on test targets, and validate its captures.")
+app.add_typer(sensor, name="sensor")
+
+ImageArgument = Annotated[Path, typer.Argument(metavar="IMAGE")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ProfileOption = Annotated[
+    Path | None,
+    typer.Option("--profile", metavar="FILE", help="Your own limits; see `sensor profile`."),
+]
+ToneOption = Annotated[
+    str | None,
+    typer.Option(
+        "--tone-curve",
+        metavar="CURVE",
+        help="linear (assumed), srgb, bt709, gamma:2.2, or a CSV file of level,light.",
+    ),
+]
+BlackOption = Annotated[
+    float, typer.Option("--black-level", metavar="N", help="What no light gives, from 0 to 255.")
+]
+RegionOption = Annotated[
+    tuple[int, int, int, int] | None,
+    typer.Option("--region", metavar="LEFT TOP RIGHT BOTTOM", help="Measure only this part."),
+]
+_RATE = typer.Option("--pixels-per-mm", metavar="N", help="The sampling rate at the edge.")
+_SQUARE = typer.Option("--square-mm", metavar="N", help="The side of the checkerboard's squares.")
+
+
+@sensor.command()
+def validate(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="Eye images or iris records.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="For report.html and report.json.")
+    ],
+    name: Annotated[str | None, typer.Option(help="The camera's make and model.")] = None,
+    firmware: Annotated[str | None, typer.Option(help="Its firmware version.")] = None,
+    policy: PolicyOption = "iso-29794-6",
+    pass_rate: Annotated[
+        float, typer.Option(metavar="FRACTION", help="The share that the policy must accept.")
+    ] = 0.9,
+    confident: Annotated[
+        bool, typer.Option("--confident", help="Judge the pass rate by its 95 % interval.")
+    ] = False,
+    targets: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Pictures named edge*, checkerboard* and flat*."),
+    ] = None,
+    square_mm: Annotated[float | None, _SQUARE] = None,
+    pixels_per_mm: Annotated[float | None, _RATE] = None,
+    tone_curve: ToneOption = None,
+    black_level: BlackOption = 0,
+    profile: ProfileOption = None,
+    compare: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER|report.json", help="Show another sensor beside this one."),
+    ] = None,
+    compare_firmware: Annotated[
+        str | None, typer.Option(help="The firmware behind the folder of --compare.")
+    ] = None,
+    embed_pictures: Annotated[
+        bool,
+        typer.Option("--embed-pictures", help="Show the worst eyes, which are biometric data."),
+    ] = False,
+    segmenter: SegmenterOption = None,
+    models: ModelsOption = None,
+    bit_depth: BitDepthOption = None,
+    jobs: JobsOption = None,
+) -> None:
+    """Report on a camera's captures and, with --targets, on its optics.
+
+    Exits with 0 for a pass, 1 for a fail or an undecided result, and 2 if a file cannot be read.
+    """
+    with starting_up():
+        from isoquality.assessment import Assessor
+        from isoquality.conformance.targets import Targets
+        from isoquality.conformance.validation import Submission
+        from isoquality.conformance.verdict import Criteria
+        from isoquality.output.validation_page import validation_text
+        from isoquality.output.validation_run import run_validation
+        from isoquality.sensor import load_tone_curve
+        from isoquality.settings import validated
+        from isoquality.text import printable
+
+    if not targets and (square_mm or pixels_per_mm or tone_curve or black_level):
+        raise typer.BadParameter("the options that describe target pictures need --targets")
+    if compare_firmware and not (compare and compare.is_dir()):
+        raise typer.BadParameter("--compare-firmware needs --compare with a folder")
+    tone = load_tone_curve(tone_curve, black_level)
+    settings = tuple(
+        Path(given) for given in (policy, tone_curve) if given and Path(given).is_file()
+    )
+    pictures = Targets(targets, square_mm, pixels_per_mm, tone) if targets else None
+    validation = run_validation(
+        Submission(folder, name, firmware, pictures, profile, settings),
+        Submission(compare, firmware=compare_firmware) if compare and compare.is_dir() else compare,
+        output,
+        Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth),
+        validated({"pass_rate": pass_rate, "confident": confident}, Criteria, "--pass-rate"),
+        embed_pictures=embed_pictures,
+        jobs=jobs,
+    )
+    errors = validation.sensor.captures.summary.errors
+    for error in errors:
+        typer.echo(f"isoquality: {printable(error)}", err=True)
+    typer.echo(validation_text(validation))
+    raise typer.Exit(BAD_INPUT if errors else 0 if validation.verdict == "pass" else REJECTED)
+
+
+@sensor.command()
+def mtf(
+    image: ImageArgument,
+    pixels_per_mm: Annotated[float, _RATE],
+    tone_curve: ToneOption = None,
+    black_level: BlackOption = 0,
+    region: RegionOption = None,
+    profile: ProfileOption = None,
+    bit_depth: BitDepthOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """MTF from every slanted edge in a picture. The JSON holds the curves."""
+    from isoquality.sensor import load_frame, load_tone_curve, measure_mtf
+
+    frame = load_frame(image, bit_depth=bit_depth, region=region)
+    tone = load_tone_curve(tone_curve, black_level)
+    _report(measure_mtf(frame, pixels_per_mm, tone), profile, as_json)
+
+
+@sensor.command()
+def snr(
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="In order of capture.")],
+    tone_curve: ToneOption = None,
+    black_level: BlackOption = 0,
+    region: RegionOption = None,
+    profile: ProfileOption = None,
+    bit_depth: BitDepthOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Signal-to-noise ratio from pictures of a plain surface; three or more are best."""
+    from isoquality.sensor import load_frame, load_tone_curve, measure_snr
+
+    frames = (load_frame(image, bit_depth=bit_depth, region=region) for image in images)
+    _report(measure_snr(frames, load_tone_curve(tone_curve, black_level)), profile, as_json)
+
+
+@sensor.command()
+def scale(
+    image: ImageArgument,
+    square_mm: Annotated[float, _SQUARE],
+    profile: ProfileOption = None,
+    bit_depth: BitDepthOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Sampling rate, pixel aspect ratio and distortion from a checkerboard."""
+    from isoquality.sensor import load_frame, measure_scale
+
+    _report(measure_scale(load_frame(image, bit_depth=bit_depth), square_mm), profile, as_json)
+
+
+@sensor.command("targets")
+def print_targets(
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.pdf")],
+) -> None:
+    """Write the test targets, to print."""
+    from isoquality.output.sensor_targets import write_targets
+
+    write_targets(output)
+
+
+@sensor.command("profile")
+def show_profile() -> None:
+    """Print the built-in limits, to edit and give to --profile."""
+    from isoquality.conformance.profile import BUILT_IN
+
+    typer.echo(BUILT_IN.read_text("utf-8"), nl=False)
+
+
+def _report(measured: "Measurement", profile_file: Path | None, as_json: bool) -> None:
+    from isoquality.conformance.profile import judge, load_profile
+    from isoquality.output.sensor_text import measurement_json, measurement_text
+
+    profile = load_profile(profile_file)
+    checks = judge(measured, profile)
+    typer.echo((measurement_json if as_json else measurement_text)(measured, checks, profile))
+    raise typer.Exit(0 if all(check.holds for check in checks) else REJECTED)

@@ -1,0 +1,1 @@
+"""The conformance suite, Level 3 record checks and sensor validation."""
