@@ -8,6 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from isoquality._version import __version__
 from isoquality.files import write_atomically
+from isoquality.percentages import as_percent
 
 
 def render_page(template: str, **values: object) -> str:
@@ -25,14 +26,9 @@ def data_uri(content: bytes, media_type: str) -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def percent(fraction: float | None) -> str:
-    """Three significant digits, and more where fewer would round up to 100 %."""
-    if fraction is None:
-        return "–"
-    value = 100 * fraction
-    digits = next(n for n in range(3, 18) if value == 100 or float(f"{value:.{n}g}") != 100)
-    text = f"{float(f'{value:.{digits}g}'):.12f}".rstrip("0").rstrip(".")
-    return f"{text}\N{NO-BREAK SPACE}%"
+def percent(fraction: float | None, digits: int = 3) -> str:
+    """A percentage that does not break across lines; a dash for what is unknown."""
+    return "–" if fraction is None else as_percent(fraction, digits).replace(" ", "\xa0")
 
 
 def number(value: float | None, decimals: int = 0) -> str:

@@ -2,14 +2,16 @@
 
 import csv
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 from isoquality.errors import MissingExtraError, SettingsError
 from isoquality.extras import needs_extra
 from isoquality.files import write_atomically
-from isoquality.output.html import percent, render_page
-from isoquality.performance.results import Rate, Report, Result
+from isoquality.output.html import render_page
+from isoquality.percentages import as_percent
+from isoquality.performance.results import Rate, Report, Result, counted
 from isoquality.settings import suggestion
 from isoquality.text import printable, to_cell
 
@@ -34,7 +36,7 @@ def write_report(
 ) -> list[Path]:
     paths = report_paths(folder, formats)
     page = report_page(report) if paths.keys() & {"html", "pdf"} else ""
-    makers = {
+    makers: dict[str, Callable[[], bytes]] = {
         "json": lambda: (report.model_dump_json(indent=1) + "\n").encode(),
         "html": page.encode,
         "pdf": lambda: _pdf_writer()(string=page).write_pdf(),
@@ -56,19 +58,18 @@ def report_page(report: Report) -> str:
 def summary(report: Report) -> Iterator[str]:
     """A few lines for a terminal."""
     rows = report.rows
-    yield f"{rows.read:,} rows: {rows.used:,} used, {rows.failed:,} failed, {rows.excluded:,} excluded"
+    parts = f"{rows.used:,} used, {rows.failed:,} failed, {rows.excluded:,} excluded"
+    yield f"{rows.read:,} rows: {parts}"
     if verification := report.verification:
         for point in (verification.at_threshold, *verification.operating_points):
-            if point and point.supported and point.fnmr is not None:
-                yield (
-                    f"FNMR {percent(point.fnmr)} ({point.false_non_matches:,} / {verification.mated:,}) "
-                    f"at FMR {percent(point.fmr)} ({point.false_matches:,} / {verification.non_mated:,}), "
-                    f"threshold {point.threshold!r}{'' if point.target_fmr else ' (given)'}"
-                )
+            if point and (point.supported or point.target_fmr is None):
+                fmr, fnmr = map(counted, verification.rates_at(point).values())
+                origin = "chosen" if point.target_fmr else "given"
+                yield f"FNMR {fnmr} at FMR {fmr}, {origin} threshold {point.threshold!r}"
         if verification.eer is not None:
-            yield f"EER {percent(verification.eer)} (interpolated)"
+            yield f"EER {as_percent(verification.eer)} (interpolated)"
     for first in report.identification.cmc[:1] if report.identification else ():
-        yield f"Rank 1 {percent(first.rate)} ({first.hits:,} / {first.misses.trials:,})"
+        yield f"Missed at rank 1: {counted(first.misses)}"
     for verdict in report.requirements:
         yield f"{verdict.outcome.upper()}: {printable(verdict.name)}. {verdict.statement}"
         for check in verdict.checks:
@@ -76,7 +77,7 @@ def summary(report: Report) -> Iterator[str]:
                 yield f"  {check.rate}: {check.reason}"
 
 
-def _pdf_writer() -> type:
+def _pdf_writer() -> Any:
     try:
         with needs_extra("pdf"):
             from weasyprint import HTML

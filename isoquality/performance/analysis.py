@@ -79,6 +79,7 @@ def _analyse(options: Options, arrays: Mapping[Kind, ArrayLike] | None) -> Repor
     whole_lists = identification is not None and identification.design == "gallery"
     if comparisons.has_mate is not None and not whole_lists:
         notes.not_measured["verification"] = "candidate lists hold only the best scores"
+        notes.warnings += diagnostics.about_lists(identification, options)
     else:
         verifier = Verifier(comparisons, options, required)
         working = verifier.working_point(next(iter(required), None))
@@ -167,9 +168,14 @@ def _rows(comparisons: Comparisons, sources: Mapping[str, Source]) -> Rows:
 def _about_files(sources: Mapping[str, Source], repeats_kept: bool) -> Iterator[str]:
     if repeats_kept:
         yield "Some pairs of samples are given more than once, with different scores. All count."
-    for source in sources.values():
+    for role, source in sources.items():
         if source.title_rows:
-            yield f"{source.path.name}: {source.title_rows} line(s) at the top were taken as a title."
+            yield f"{source.path.name}: passed over {source.title_rows} title line(s)."
+        if source.blank_rows and role in ("mated", "non_mated") and "scores" not in sources:
+            yield (
+                f"{source.path.name}: passed over {source.blank_rows:,} blank line(s). "
+                "If they are failed comparisons, write nan."
+            )
 
 
 def _method(options: Options) -> Method:

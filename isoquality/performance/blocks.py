@@ -7,7 +7,7 @@ values or names the row at fault.
 import io
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -220,7 +220,7 @@ def _filled_rows(frame: pl.DataFrame) -> pl.Series | bool:
 
 
 def _tidy(
-    block: str, schema: dict[str, type[pl.DataType]], separator: str, quote: str | None
+    block: str, schema: Mapping[str, type[pl.DataType]], separator: str, quote: str | None
 ) -> pl.DataFrame | None:
     # A header of our own fixes the width, whatever the block's first row is.
     content = f"{separator.join(map(str, range(len(schema))))}\n{block}".encode()
@@ -249,7 +249,9 @@ def _through_closing_quote(lines: Iterator[str]) -> Iterator[str]:
 
 
 def _scan(path: Path) -> pl.LazyFrame:
-    return pl.scan_parquet(path.absolute(), glob=False)
+    """Without columns such as embeddings, which are neither text nor a number."""
+    scan = pl.scan_parquet(path.absolute(), glob=False)
+    return scan.drop(pl.selectors.nested() | pl.selectors.binary())
 
 
 def _parquet_blocks(path: Path, names: list[str]) -> Iterator[pl.DataFrame]:

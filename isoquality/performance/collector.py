@@ -104,14 +104,15 @@ class Collector:
         comparisons.reference = _renumbered(
             self._codes.pop("reference").array(), place, comparisons
         )
-        named = table.filter(pl.col(SIDE) != "reference")[NAME]
-        comparable = self._comparable and bool((named != "").all())
-        comparisons.samples = Samples(table, named.n_unique() > 1, comparable)
+        names = table.filter(pl.col(SIDE) != "reference")[NAME]
+        all_named = bool((names != "").all())
+        named = all_named and names.n_unique() > 1
+        comparisons.samples = Samples(table, named, self._comparable and all_named)
         classify(comparisons, comparisons.samples)
         return comparisons
 
     def _scores(self, source: Source, frame: pl.DataFrame) -> Floats:
-        scores = frame["score"].to_numpy()
+        scores: Floats = frame["score"].to_numpy()
         for value in self._options.failure_values:
             scores = np.where(scores == value, np.nan, scores)
         if (infinite := np.isinf(scores)).any():

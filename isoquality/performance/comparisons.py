@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer[Any]]
 Flags = NDArray[np.bool_]
 
-PART_ROWS = 1 << 19  # passes over all rows take this many at a time, to bound temporary arrays
+PART_ROWS = 1 << 17  # passes over all rows take this many at a time, to bound temporary arrays
 NAME, SUBJECT, EYE, SIDE = "Name", "Subject", "Eye", "Side"  # users' columns are lower case
 EYE_SPELLINGS = {
     **dict.fromkeys(("l", "os", "left eye"), "left"),

@@ -8,7 +8,7 @@ import polars as pl
 from isoquality.performance.comparisons import NAME, SUBJECT, Comparisons, Floats, Kind
 from isoquality.performance.curve import Curve
 from isoquality.performance.options import Options
-from isoquality.performance.results import Verification
+from isoquality.performance.results import Identification, Verification
 from isoquality.tables import shorten
 
 PILE_MINIMUM = 5
@@ -18,11 +18,7 @@ PILE_NEIGHBOURS = 3
 
 def about_scores(curve: Curve, verification: Verification, options: Options) -> Iterator[str]:
     if verification.eer is not None and verification.eer > 0.5:
-        other = "distance" if options.polarity == "similarity" else "similarity"
-        yield (
-            f"The polarity looks reversed: read as a {options.polarity}, the scores do worse than "
-            f"chance (EER above 50 %). They were not turned round; if that is wrong, use --{other}."
-        )
+        yield _reversed(options, "the EER is above 50 %")
     for scores, name, rate in (
         (curve.mated, "mated", "FNMR"),
         (curve.non_mated, "non-mated", "FMR"),
@@ -41,6 +37,21 @@ def about_scores(curve: Curve, verification: Verification, options: Options) -> 
         if refused is None or matched is None:
             side = "every comparison matches" if refused is None else "no comparison matches"
             yield f"At the threshold {options.threshold!r} {side}: check its units."
+
+
+def about_lists(identification: Identification | None, options: Options) -> Iterator[str]:
+    if identification and identification.list_length > 1 and (cmc := identification.cmc):
+        middle = next(each for each in cmc if 2 * each.rank >= identification.list_length)
+        if 2 * middle.hits_if_ties_favour < cmc[-1].hits:
+            yield _reversed(options, "most mates are in the worse half of their lists")
+
+
+def _reversed(options: Options, sign: str) -> str:
+    other = "distance" if options.polarity == "similarity" else "similarity"
+    return (
+        f"The polarity looks reversed: with each score read as a {options.polarity}, {sign}. "
+        f"The scores were not turned round; if that is wrong, use --{other}."
+    )
 
 
 def _piles(curve: Curve) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""How far groups' rates differ. Each function takes groups × anything, and gives NaN if undefined."""
+"""How far groups' rates differ. Rates have a row per group; what is undefined is NaN."""
 
 import numpy as np
 

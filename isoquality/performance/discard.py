@@ -27,7 +27,7 @@ class Quality:
     def of_pairs(self, part: Part, values: np.ndarray) -> np.ndarray:
         """The lower of each pair's two `values`, which are indexed like `self.values`."""
         if self.codes is not None:
-            return values[part.take(self.codes)]
+            return np.asarray(values[part.take(self.codes)])
         return np.asarray(np.minimum(values[part.probe], values[part.reference]))
 
 

@@ -64,10 +64,10 @@ class _Membership:
 
     def cells(self, part: Part) -> Integers:
         if self.codes is not None:
-            return self.by_code[part.take(self.codes)] * (len(self.labels) + 1)
+            return np.asarray(self.by_code[part.take(self.codes)] * (len(self.labels) + 1))
         first, second = self.by_code[part.probe], self.by_code[part.reference]
         low, high = np.minimum(first, second), np.maximum(first, second)
-        return np.where(low < 0, high, low) * len(self.labels) + high
+        return np.asarray(np.where(low < 0, high, low) * len(self.labels) + high)
 
 
 @dataclass(frozen=True)

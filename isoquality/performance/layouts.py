@@ -1,6 +1,7 @@
 """Score files in each layout → `Comparisons`."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from itertools import islice
 
@@ -128,14 +129,16 @@ def _matrix(options: Options, sources: Sources) -> Comparisons:
     source = sources["scores"]
     table = _matrix_header(source)
     references = pl.Series(table.header[1:])
-    collector = Collector(options, *({SUBJECT: side, NAME: side} for side in ("row", "column")))
+    probe, reference = {SUBJECT: "subject", NAME: "probe"}, {SUBJECT: "column", NAME: "column"}
+    collector = Collector(options, probe, reference)
+    seen: Counter[str] = Counter()
     with tables.open_text(source.path) as file:
         rows = islice(tables.records(source.path, file, table.separator), table.header_row, None)
         while batch := list(islice(rows, 1 + BLOCK_ROWS // len(references))):
             filled = [(number, cells) for number, cells in batch if any(map(str.strip, cells))]
             source.blank_rows += len(batch) - len(filled)
             if filled:
-                frame = _matrix_cells(table, filled, references)
+                frame = _matrix_cells(table, filled, references, seen)
                 frame = frame.with_columns(source.numbers(frame, "score"))
                 collector.add(source, frame, Kind.NON_MATED)
     return collector.finish(source)
@@ -159,16 +162,23 @@ def _matrix_header(source: Source) -> tables.Table:
 
 
 def _matrix_cells(
-    table: tables.Table, rows: list[tuple[int, list[str]]], references: pl.Series
+    table: tables.Table,
+    rows: list[tuple[int, list[str]]],
+    references: pl.Series,
+    seen: Counter[str],
 ) -> pl.DataFrame:
-    scores = []
+    scores, probes = [], []
     for number, cells in rows:
         if len(cells) < len(table.header):
             problem = f"{len(cells)} cells, but the header has {len(table.header)}"
             raise tables.row_error(table.path, number, problem)
         scores += (cells if len(cells) == len(table.header) else table.fit(cells, number))[1:]
-    probes = pl.DataFrame([(n, cells[0]) for n, cells in rows], [ROW, "row"], orient="row")
-    pairs = probes.join(references.to_frame("column"), how="cross", maintain_order="left_right")
+        # A subject's second row is a second search.
+        subject = cells[0].strip()
+        seen[subject] += 1
+        probes.append((number, subject, subject + f" #{seen[subject]}" * (seen[subject] > 1)))
+    frame = pl.DataFrame(probes, [ROW, "subject", "probe"], orient="row")
+    pairs = frame.join(references.to_frame("column"), how="cross", maintain_order="left_right")
     return pairs.with_columns(score=pl.Series(scores, dtype=pl.String))
 
 

@@ -8,10 +8,10 @@ import polars as pl
 
 from isoquality.errors import SettingsError, TableError
 from isoquality.performance.blocks import Source
-from isoquality.performance.comparisons import NAME, SUBJECT, Comparisons, Integers, Samples
+from isoquality.performance.comparisons import EYE, NAME, SUBJECT, Comparisons, Integers, Samples
 from isoquality.performance.discard import Quality
 from isoquality.performance.options import Options
-from isoquality.performance.quality_file import KEY, match_rows, read_quality_file
+from isoquality.performance.quality_file import KEY, choose_row, match_rows, read_quality_file
 from isoquality.settings import suggestion
 from isoquality.tables import column_name, shorten
 
@@ -65,7 +65,7 @@ def find_qualities(
                 quality = _quality(source.numbers(frame, name).gather(rows), higher)
                 label = f"{name} ({source.path.name})" if name in own else name
                 found.columns.append(Quality(label, higher, quality.values))
-        if not (found.columns or joined):
+        if not (asked or found.columns or joined):
             raise TableError(f"{source.path}: no column holds numbers")
     for name in sorted(asked.keys() - {*own, *listed}):
         raise SettingsError(f"--quality-column {name}: {suggestion(name, [*own, *listed])}")
@@ -101,7 +101,7 @@ def _is_numeric(cells: pl.Series) -> bool:
 def _join(source: Source, frame: pl.DataFrame, samples: Samples, warnings: list[str]) -> pl.Series:
     """For each sample, its index in `frame`, or null."""
     owners = samples.table.select(NAME, SUBJECT).unique(maintain_order=True)
-    rows = match_rows(source, frame, owners[NAME].to_list())
+    rows = match_rows(frame, owners[NAME].to_list())
     if not rows:
         raise TableError(
             f"{source.path}: none of its samples is in the scores; it has names like "
@@ -117,7 +117,11 @@ def _join(source: Source, frame: pl.DataFrame, samples: Samples, warnings: list[
             f"{len(absent):,} sample(s), such as {shorten(absent[0])!r}, have no row of their own "
             f"in {source.path.name}; they are discarded first, like those without a quality."
         )
-    return samples.table[NAME].replace_strict(rows, default=None, return_dtype=pl.Int64)
+    chosen = [
+        choose_row(source, frame, rows[name], eye) if name in rows else None
+        for name, eye in samples.table.select(NAME, EYE).iter_rows()
+    ]
+    return pl.Series(chosen, dtype=pl.Int64)
 
 
 def _quality(

@@ -11,6 +11,7 @@ import polars as pl
 from isoquality import tables
 from isoquality.errors import TableError
 from isoquality.performance.blocks import ROW, Source, open_columns, read_text_columns
+from isoquality.text import encodable
 
 NAME_COLUMNS = ("source", "sample", "file", "filename", "file_name", "image", "path", "name")
 KEY = "Key"
@@ -63,11 +64,11 @@ def _flat(line: dict[str, Any]) -> Iterator[tuple[str, str]]:
         for name, cell in cells.items():
             if not isinstance(cell, dict | list):
                 spelt = cell if isinstance(cell, str) else "" if cell is None else json.dumps(cell)
-                yield tables.column_name(name), spelt.encode(errors="backslashreplace").decode()
+                yield tables.column_name(name), encodable(spelt)
 
 
-def match_rows(source: Source, frame: pl.DataFrame, names: Sequence[str]) -> dict[str, int]:
-    """For each name in the scores that has one, its index in `frame`.
+def match_rows(frame: pl.DataFrame, names: Sequence[str]) -> dict[str, list[int]]:
+    """For each name in the scores that is in `frame`, its rows there.
 
     Tools are run from different folders, so one path may be the tail of the other. Such a match
     counts only if it is the only one for both.
@@ -88,15 +89,19 @@ def match_rows(source: Source, frame: pl.DataFrame, names: Sequence[str]) -> dic
         if len(candidates) == 1:
             found[name] = candidates[0]
             claims[candidates[0]].add(path)
-    found = {name: path for name, path in found.items() if len(claims[path]) == 1}
-    for name, path in found.items():
-        first, *again = rows[path]
-        if again and frame[rows[path]].drop(ROW, KEY).n_unique() > 1:
-            problem = (
-                f"{tables.shorten(name)!r} is in row {frame[ROW][first]} too, with other values"
-            )
-            raise tables.row_error(source.path, frame[ROW][again[0]], problem)
-    return {name: rows[path][0] for name, path in found.items()}
+    return {name: rows[path] for name, path in found.items() if len(claims[path]) == 1}
+
+
+def choose_row(source: Source, frame: pl.DataFrame, rows: list[int], eye: str) -> int:
+    """One of the rows that share a name. A record has a row for each eye."""
+    if len(rows) > 1 and "eye" in frame.columns:
+        rows = [row for row in rows if frame["eye"][row].lower() == eye] or rows
+    first, *again = rows
+    if again and frame[rows].drop(ROW, KEY).n_unique() > 1:
+        name = tables.shorten(frame[KEY][first])
+        problem = f"{name!r} is in row {frame[ROW][first]} too, with other values"
+        raise tables.row_error(source.path, frame[ROW][again[0]], problem)
+    return first
 
 
 def _parts(name: str) -> tuple[str, ...]:

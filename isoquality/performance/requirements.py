@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from isoquality.errors import SettingsError
+from isoquality.percentages import as_percent
 from isoquality.performance.comparisons import Kind
 from isoquality.performance.details import RATE_NAMES, Requirement
 from isoquality.performance.intervals import rule_of_three
@@ -19,6 +20,7 @@ from isoquality.performance.results import (
     Outcome,
     Rate,
     Verdict,
+    counted,
 )
 from isoquality.performance.searches import NotMeasuredError
 from isoquality.performance.transactions import TransactionCounter, refusal_rate
@@ -80,9 +82,9 @@ def judge(requirement: Requirement, evidence: Evidence, options: Options) -> Ver
     outcome = overall(check.outcome for check in checks)
     failures = {
         name: rate if isinstance(rate := rates.get(name), Rate) and rate.trials else None
-        for name in FAILURE_RATES
+        for name in (*FAILURE_RATES, "failed_non_mated")
     }
-    limits = (f"{RATE_NAMES[name]} ≤ {_percent(x)}" for name, x in requirement.limits.items())
+    limits = (f"{RATE_NAMES[name]} ≤ {as_percent(x, 9)}" for name, x in requirement.limits.items())
     return Verdict(
         name=requirement.name or ", ".join(limits),
         outcome=outcome,
@@ -103,6 +105,7 @@ def _rates(evidence: Evidence, threshold: float | None) -> dict[str, Estimate]:
     if not (verifier := evidence.verifier):
         return rates
     rates["failed_mated"] = verifier.failed(Kind.MATED)
+    rates["failed_non_mated"] = verifier.failed(Kind.NON_MATED)
     if threshold is not None:
         cut = verifier.options.scale.cut(threshold)
         rates |= {"fmr": verifier.rate(Kind.NON_MATED, cut), "fnmr": verifier.rate(Kind.MATED, cut)}
@@ -167,7 +170,7 @@ def _doubt(
             worst = refusal_rate(share, worst)
     if worst > check.limit:
         return (
-            f"with failures counted as errors the rate is {_percent(worst)}, and no limit covers "
+            f"with failures counted as errors the rate is {as_percent(worst)}, and no limit covers "
             "them: add 'gfrr', or 'fte', 'fta' and 'failed_mated'"
         )
     return None
@@ -176,14 +179,6 @@ def _doubt(
 def _statement(threshold: float | None, chosen: bool, failures: Mapping[str, Rate | None]) -> str:
     origin = "chosen on these data, which flatters the result" if chosen else "fixed beforehand"
     where = "" if threshold is None else f"The threshold {threshold!r} was {origin}. "
-    beside = (
-        f"{RATE_NAMES[name]} {_percent(rate.rate or 0)} ({rate.errors:,} / {rate.trials:,})"
-        if rate
-        else f"{RATE_NAMES[name]} not measured"
-        for name, rate in failures.items()
-    )
+    names = RATE_NAMES | {"failed_non_mated": "failed non-mated comparisons"}
+    beside = (f"{names[name]} {counted(rate)}" for name, rate in failures.items())
     return f"{where}Failures: {'; '.join(beside)}."
-
-
-def _percent(fraction: float) -> str:
-    return f"{float(f'{100 * fraction:.4g}'):.10f}".rstrip("0").rstrip(".") + " %"

@@ -7,6 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from isoquality.percentages import as_percent
 from isoquality.performance.options import Layout, Polarity, Ties
 
 Outcome = Literal["pass", "fail", "too little data"]
@@ -40,6 +41,13 @@ class Rate(Estimate):
     trials: int
 
 
+def counted(rate: Rate | None) -> str:
+    """A rate in words, with its counts."""
+    if rate is None or rate.rate is None:
+        return "not measured"
+    return f"{as_percent(rate.rate)} ({rate.errors:,} / {rate.trials:,})"
+
+
 class Derived(Estimate):
     """Computed from other rates; its bounds come from theirs."""
 
@@ -55,8 +63,8 @@ class Point(Result):
 class OperatingPoint(Result):
     """The most lenient threshold whose FMR is at most the target, or the user's threshold.
 
-    `supported` is false when there are fewer than 1/target non-mated comparisons. The intervals
-    hold the threshold fixed; for a target, `fnmr_bootstrap` chooses it anew in each replicate.
+    `supported` is false when there are fewer than 1/target non-mated comparisons. For a target,
+    `fnmr_bootstrap` chooses the threshold anew in each replicate, and `fnmr_interval` covers it.
     """
 
     target_fmr: float | None

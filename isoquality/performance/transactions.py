@@ -34,7 +34,7 @@ def refusal_rate(failure: float, error: float) -> float:
 
 
 def acceptance_rate(failure: float, error: float, needed: int = 1) -> float:
-    """FAR from FTA and FMR, or GFAR from FTE and FAR when a false claim needs so many enrolments."""
+    """FAR from FTA and FMR, or GFAR from FTE, FAR and the enrolments a false claim needs."""
     return (1 - failure) ** needed * error
 
 
@@ -120,9 +120,8 @@ class TransactionCounter:
         if samples.eye_known.any() and (self.attempts["eye"] != "").any():
             key[EYE] = "eye"
         usable = pl.when(OK).then(pl.col(TRANSACTION).cast(pl.Int64)).otherwise(NOT_ACQUIRED)
-        listed = (
-            self.attempts.filter(role, pl.col("sample") != "").group_by(**key).agg(usable.max())
-        )
+        own = self.attempts.filter(role, pl.col("sample") != "")
+        listed = own.group_by(pl.col(old).alias(new) for new, old in key.items()).agg(usable.max())
         joined = samples.table.join(listed, on=list(key), how="left", maintain_order="left")
         return joined[TRANSACTION].fill_null(NOT_LISTED).to_numpy()
 

@@ -106,12 +106,18 @@ class Verifier:
     def _point(self, threshold: float, target: float | None) -> OperatingPoint:
         cut = self.options.scale.cut(threshold)
         fmr, fnmr = self.rate(Kind.NON_MATED, cut), self.rate(Kind.MATED, cut)
-        fmr_bootstrap = fnmr_bootstrap = None
+        interval, fmr_bootstrap, fnmr_bootstrap = fnmr.interval, None, None
         if self.bootstrap and (resampled := self.resampled):
             if target is None:
                 fmr_bootstrap, fnmr_bootstrap = map(self.bootstrap.bounds, resampled.at_cut(cut))
             else:
                 fnmr_bootstrap = self.bootstrap.bounds(resampled.fnmr_at_fmr(target))
+        if interval and fnmr_bootstrap and target is not None:
+            # Another crew would also have chosen another threshold.
+            lower, upper = min(interval.lower, fnmr_bootstrap.lower), fnmr_bootstrap.upper
+            interval = interval.model_copy(
+                update={"lower": lower, "upper": max(interval.upper, upper)}
+            )
         return OperatingPoint(
             target_fmr=target,
             threshold=threshold,
@@ -123,7 +129,7 @@ class Verifier:
             fmr_meets_rule_of_30=fmr.errors >= ENOUGH_ERRORS,
             fnmr_meets_rule_of_30=fnmr.errors >= ENOUGH_ERRORS,
             fmr_interval=fmr.interval,
-            fnmr_interval=fnmr.interval,
+            fnmr_interval=interval,
             fmr_bootstrap=fmr_bootstrap,
             fnmr_bootstrap=fnmr_bootstrap,
         )

@@ -40,7 +40,7 @@ def cross_comparison(crew, random, extra=("glasses", "quality"), mated=0.28):
 
 
 def write_test(folder, people=40, per_eye=3, seed=0, failures=0, **settings):
-    """Write scores.csv and attempts.csv, in which the first `failures` samples were not acquired."""
+    """Write scores.csv and attempts.csv, with `failures` samples that were not acquired."""
     random = np.random.default_rng(seed)
     crew = samples(people, per_eye, random)
     failed = crew["name"].gather(range(0, failures * per_eye, per_eye)).to_list()
