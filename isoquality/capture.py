@@ -144,15 +144,18 @@ class Capture:
         on_error: Callable[[IsoQualityError], object] | None = None,
     ) -> Outcome:
         """Add frames until done. With `on_error`, an unreadable frame does not end the capture."""
-        for frame in frames:
+        source = iter(frames)
+        while not self.done:
+            seen = self._seen
             try:
-                self.add(frame)
+                self.add(next(source))
+            except StopIteration:
+                break
             except IsoQualityError as error:
                 if on_error is None:
                     raise
+                self._seen = seen + 1  # also when it is the source that failed
                 on_error(error)
-            if self.done:
-                break
         return self.outcome()
 
     def _standing(self, result: Assessment) -> list[Reason]:

@@ -123,14 +123,12 @@ def _white(file: "ImageFile", content: bytes) -> int:
 
 
 def _with_opencv(content: bytes, *, colour: bool = False) -> NDArray[Any]:
-    flags = cv2.IMREAD_COLOR | cv2.IMREAD_IGNORE_ORIENTATION if colour else cv2.IMREAD_UNCHANGED
+    as_rgb = cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION
+    flags = as_rgb if colour else cv2.IMREAD_UNCHANGED
     samples = cv2.imdecode(np.frombuffer(content, np.uint8), flags)
     if samples is None:
         raise ValueError("its pixels cannot be decoded")
-    if samples.ndim == 3:
-        in_place = samples if samples.shape[2] == 3 else None
-        samples = cv2.cvtColor(samples, cv2.COLOR_BGR2RGB, dst=in_place)
-    return samples
+    return samples if colour or samples.ndim == 2 else cv2.cvtColor(samples, cv2.COLOR_BGR2RGB)
 
 
 def _orientation(file: "ImageFile") -> object:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 from typing import BinaryIO
 
@@ -18,6 +18,7 @@ from isoquality.inputs import find_inputs
 from isoquality.results import Assessment
 from isoquality.samples import Sample
 
+_COUNTED = (".avi", ".mp4", ".mov")  # their headers count the frames; others only estimate
 _PREFIX_BYTES = 4  # each frame of a stream starts with its length, big-endian
 _RAW_LAYOUTS = {1: ("u1", ()), 2: ("<u2", ()), 3: ("u1", (3,))}  # by bytes per pixel
 
@@ -35,8 +36,7 @@ def frames_in(path: str) -> Iterator[Source]:
     first = next(frames, None)
     if first is None:
         raise ImageError(f"{path}: {cause}")
-    yield first
-    yield from frames
+    return chain([first], frames)
 
 
 def _video_frames(path: str) -> Iterator[Source]:
@@ -44,8 +44,12 @@ def _video_frames(path: str) -> Iterator[Source]:
     try:
         width, height = video.get(cv2.CAP_PROP_FRAME_WIDTH), video.get(cv2.CAP_PROP_FRAME_HEIGHT)
         refuse_oversize(int(width), int(height), path)
+        counted = Path(path).suffix.lower() in _COUNTED
+        promised = int(video.get(cv2.CAP_PROP_FRAME_COUNT)) if counted else 0
         for number in count(1):
             found, pixels = video.read()
+            if not found and number < 0.9 * promised:  # an edit may hide a few
+                raise ImageError(f"{path}: truncated: it has {number - 1} of {promised} frames")
             if not found:
                 return
             rgb = cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)

@@ -13,6 +13,7 @@ from isoquality.cli.options import (
     SchedulerOption,
     SegmenterOption,
     exit_status,
+    starting_up,
 )
 
 
@@ -67,13 +68,11 @@ def assess(
 
     Exits with 0 if all are accepted, 1 if any is rejected, and 2 if any cannot be read.
     """
-    from isoquality.parallel import use_one_thread
+    with starting_up():
+        from isoquality.assessment import Assessor
+        from isoquality.output.run import Run, run_assessment
 
-    use_one_thread()
-    from isoquality.assessment import Assessor
-    from isoquality.output.run import Run, run_assessment
-
-    assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
+        assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
     run = Run(
         paths=paths or (),
         files_from=files_from,

@@ -1,6 +1,9 @@
 """Options that several commands share."""
 
-from collections.abc import Mapping
+import gc
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Annotated
 
@@ -56,6 +59,21 @@ SchedulerOption = Annotated[
         help="Run on this Dask scheduler's workers, which must see the same files.",
     ),
 ]
+
+
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """Wrap a command's imports and the loading of its models, which are most of a short run."""
+    from isoquality.parallel import use_one_thread
+
+    use_one_thread()
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # or it reads every package's metadata
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()  # none of this is garbage, so neither a worker nor the exit need search it
+        gc.enable()
 
 
 def exit_status(decisions: Mapping[str | None, int]) -> int:

@@ -4,7 +4,13 @@ from typing import Annotated
 import typer
 
 from isoquality.cli.app import BAD_INPUT, REJECTED, app
-from isoquality.cli.options import BitDepthOption, ModelsOption, PolicyOption, SegmenterOption
+from isoquality.cli.options import (
+    BitDepthOption,
+    ModelsOption,
+    PolicyOption,
+    SegmenterOption,
+    starting_up,
+)
 
 
 @app.command()
@@ -33,18 +39,16 @@ def select(
 
     Exits with 0 if a frame is accepted, 1 if none is, and 2 if any cannot be read.
     """
-    from isoquality.parallel import use_one_thread
+    with starting_up():
+        from isoquality.assessment import Assessor
+        from isoquality.capture import Capture
+        from isoquality.frames import frames_in
+        from isoquality.output import selection
+        from isoquality.output.sink import complain, write_out
 
-    use_one_thread()
-    from isoquality.assessment import Assessor
-    from isoquality.capture import Capture
-    from isoquality.frames import frames_in
-    from isoquality.output import selection
-    from isoquality.output.sink import complain, write_out
-
+        assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
     if output:
         selection.check_folder(output, source, [policy])
-    assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
     capture = Capture(
         assessor, top=top, seconds=None, max_frames=max_frames, enough=None, waive=waive or ()
     )

@@ -11,6 +11,7 @@ from isoquality.cli.options import (
     PolicyOption,
     SegmenterOption,
     exit_status,
+    starting_up,
 )
 
 
@@ -33,15 +34,13 @@ def stream(
     Send each frame as its length in four big-endian bytes, then an encoded image. Each gets one
     line of JSON at once, as from assess --format jsonl. Nothing is written to disk.
     """
-    from isoquality.parallel import use_one_thread
+    with starting_up():
+        from isoquality.assessment import Assessor
+        from isoquality.frames import assess_stream
+        from isoquality.output.rows import json_line
+        from isoquality.output.sink import write_out
 
-    use_one_thread()
-    from isoquality.assessment import Assessor
-    from isoquality.frames import assess_stream
-    from isoquality.output.rows import json_line
-    from isoquality.output.sink import write_out
-
-    assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
+        assessor = Assessor(policy, segmenter=segmenter, models=models, bit_depth=bit_depth)
     decisions: Counter[str | None] = Counter()
     for result in assess_stream(sys.stdin.buffer, assessor, raw):
         write_out(json_line(result))

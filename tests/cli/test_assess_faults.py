@@ -3,6 +3,7 @@
 import os
 import resource
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -153,22 +154,48 @@ def test_a_closed_pipe_ends_quietly(many):
         assert (run.stderr.read(), run.wait()) == (b"", 141)
 
 
-def test_a_cluster_gives_the_same_rows_when_a_worker_is_killed(expected, tmp_path_factory):
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A scheduler's address on loopback, and two worker processes in another folder."""
     from distributed import LocalCluster
 
-    with ExitStack() as stack:
-        cluster = stack.enter_context(
-            LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
-        )
-        address, elsewhere = cluster.scheduler_address, tmp_path_factory.mktemp("worker")
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=0, **local) as own, ExitStack() as stack:
+        address, elsewhere = own.scheduler_address, tmp_path_factory.mktemp("worker")
         worker = [sys.executable, "-m", "distributed.cli.dask_worker", address, "--nthreads", "1"]
         worker += ["--host", "127.0.0.1", "--no-nanny", "--no-dashboard"]
         worker += ["--dashboard-address", "127.0.0.1:0"]
         workers = [stack.enter_context(running(worker, cwd=elsewhere)) for _ in range(2)]
-        wait_until(lambda: len(cluster.scheduler.running) == 2)
-        with started("--scheduler", address, "--masks", "masks") as run:
-            workers[0].kill()
-            assert len(Path("out.jsonl").read_bytes().splitlines()) < FILES
-            assert run.wait(120) == 0
+        wait_until(lambda: len(own.scheduler.running) == 2)
+        yield own.scheduler, workers
+
+
+def test_a_cluster_gives_the_same_rows_when_a_worker_is_killed(expected, cluster):
+    scheduler, workers = cluster
+    with started("--scheduler", scheduler.address, "--masks", "masks") as run:
+        workers[0].kill()
+        assert len(Path("out.jsonl").read_bytes().splitlines()) < FILES
+        assert run.wait(120) == 0
     assert written() == expected
     assert len(list(Path("masks").glob("*.png.png"))) == FILES
+
+
+def test_a_scheduler_that_does_not_answer_leaves_the_output_alone(cli, few, monkeypatch):
+    monkeypatch.setattr("isoquality.parallel._CONNECT_SECONDS", 0.2)
+    (few / "out.csv").write_text("earlier")
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        status, _, err = cli("assess", "eyes", "-o", "out.csv", "--scheduler", address)
+    assert (status, (few / "out.csv").read_text()) == (2, "earlier")
+    assert f"{address}: cannot reach a Dask scheduler" in err
+
+
+def test_a_terminal_gets_a_progress_bar_and_the_rows_stay_clean(few):
+    screen, terminal = os.openpty()
+    command = [*COMMAND, "assess", "eyes", "--format", "jsonl", "-j", "1"]
+    ran = subprocess.run(command, stdout=subprocess.PIPE, stderr=terminal, text=True)
+    os.close(terminal)
+    with os.fdopen(screen, "rb", buffering=0) as shown:
+        assert b"5/5" in shown.read(1 << 16)
+    assert len(json_rows(ran.stdout)) == 5

@@ -1,4 +1,6 @@
 import json
+import os
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -36,6 +38,10 @@ def test_a_video(cli, tmp_path):
     (best,) = json.loads(out)["best"]
     assert (status, best["number"], best["result"]["source"]) == (0, 3, f"{path}, frame 3")
     assert json.loads(cli("select", path, "--max-frames", 2, "--json").out)["status"] == "refer"
+
+    os.truncate(path, Path(path).stat().st_size * 2 // 5)
+    status, out, err = cli("select", path)
+    assert (status, "clip.avi: truncated" in err, "refer" in out) == (2, True, True)
 
 
 def test_a_referral_a_waiver_and_a_bad_frame(cli, tmp_path):
