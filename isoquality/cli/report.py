@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from isoquality.cli.app import REJECTED, app
+from isoquality.cli.options import starting_up
 
 
 def _option(help: str, *names: str, metavar: str | None = None) -> Any:
@@ -76,10 +77,11 @@ def report(
     """Turn comparison scores into a performance report in the terms of ISO/IEC 19795."""
     if distance == similarity:
         raise typer.BadParameter("give either --distance or --similarity")
-    from isoquality.files import refuse_overwriting
-    from isoquality.output.report import report_paths, summary, write_report
-    from isoquality.performance import Options, analyse
-    from isoquality.text import printable
+    with starting_up():
+        from isoquality.files import refuse_overwriting
+        from isoquality.output.report import report_paths, summary, write_report
+        from isoquality.performance import Options, analyse
+        from isoquality.text import printable
 
     named: dict[str, Any] = {"layout": layout, "ties": ties}  # `Options` checks these words
     options = Options(

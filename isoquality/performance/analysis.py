@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from isoquality import tables
 from isoquality._version import __version__
-from isoquality.errors import TableError
+from isoquality.errors import SettingsError, TableError
 from isoquality.performance import diagnostics
 from isoquality.performance.attempts import acquisition, read_attempts
 from isoquality.performance.blocks import Source
@@ -63,6 +63,8 @@ def _analyse(options: Options, arrays: Mapping[Kind, ArrayLike] | None) -> Repor
     notes = _Notes()
     sources = {name: Source(path) for name, path in options.files.items()}
     details = load_settings(options.details, Details) if options.details else Details()
+    if options.details and not details.model_fields_set:
+        raise SettingsError(f"{options.details}: the file is empty")
     check_judgeable(details.requirement, options)
     attempts = read_attempts(sources["attempts"]) if options.attempts else None
     comparisons = _from_arrays(arrays, options) if arrays else read_comparisons(options, sources)

@@ -116,8 +116,9 @@ def text(frame: pl.DataFrame, column: str) -> pl.Expr:
     return cells.fill_null("")
 
 
-def unguarded(cells: pl.Series) -> pl.Series:
-    """Text without the mark that kept a spreadsheet from reading it as a formula."""
+def as_meant(cells: pl.Series) -> pl.Series:
+    """Text without the mark that guards it from spreadsheets, and with accents in one form."""
+    cells = cells.str.normalize("NFC")
     guarded = cells.filter(cells.str.slice(1).str.contains(FORMULA)).unique()
     return cells.replace({cell: from_cell(cell) for cell in guarded}) if len(guarded) else cells
 
@@ -132,7 +133,7 @@ def read_text_columns(source: Source, required: Sequence[str]) -> pl.DataFrame:
     if not sum(map(len, frames)):
         raise TableError(f"{source.path}: there are no rows below the header")
     frame = pl.concat(frames)
-    return frame.with_columns(unguarded(frame[name]) for name in columns.names)
+    return frame.with_columns(as_meant(frame[name]) for name in columns.names)
 
 
 def word_blocks(source: Source, names: Sequence[str] | None) -> Iterator[pl.DataFrame]:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from isoquality.errors import TableError
-from isoquality.performance.blocks import Source, text, unguarded
+from isoquality.performance.blocks import Source, as_meant, text
 from isoquality.performance.comparisons import (
     EYE,
     NAME,
@@ -23,6 +23,7 @@ from isoquality.performance.comparisons import (
     ranks,
 )
 from isoquality.performance.options import Options
+from isoquality.tables import shorten
 
 JOIN = "\x1f"  # between the cells that describe a sample
 ABSENT = "\x1e"  # in place of a cell that only the other side has
@@ -128,12 +129,18 @@ class Collector:
             raise TableError(f"{source.path}: a cell holds a control character")
         table = keys.str.split_exact(JOIN, len(self._fields)).struct.rename_fields(names)
         cells = table.struct.unnest().select(pl.all().replace(ABSENT, None).str.strip_chars())
-        cells = cells.with_columns(unguarded(column) for column in cells)
+        cells = cells.with_columns(as_meant(column) for column in cells)
         cells = cells.with_columns(
             (pl.col(name).fill_null("") if name in names else pl.lit("")).alias(name)
             for name in (NAME, SUBJECT, EYE)
         )
-        return cells.with_columns(eye_name(pl.col(EYE)))
+        cells = cells.with_columns(eye_name(pl.col(EYE)))
+        # A third spelling would turn mated comparisons into those of another eye.
+        eyes = sorted({*cells[EYE].unique()} - {""})
+        if len(eyes) > 2 or (len(eyes) == 2 and len({"left", "right"} & {*eyes}) == 1):
+            found = shorten(", ".join(map(repr, eyes)), 120)
+            raise TableError(f"{source.path}: an eye is left, right or blank; found {found}")
+        return cells
 
 
 def _renumbered(codes: Integers, place: Integers, comparisons: Comparisons) -> Integers:

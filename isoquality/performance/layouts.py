@@ -16,6 +16,7 @@ from isoquality.performance.comparisons import EYE, NAME, SIDE, SUBJECT, Compari
 from isoquality.performance.options import Options
 
 MAX_HISTOGRAM_SCORES = 200_000_000
+MARGINS = ("total", "grand total", "sum", "mean", "average")  # what spreadsheets add to a matrix
 NIST_CANDIDATE_FIELDS = {"searchid": "probe", "templateid": "reference"}
 
 Sources = Mapping[str, Source]
@@ -129,7 +130,9 @@ def _matrix(options: Options, sources: Sources) -> Comparisons:
     source = sources["scores"]
     table = _matrix_header(source)
     references = pl.Series(table.header[1:])
-    probe, reference = {SUBJECT: "subject", NAME: "probe"}, {SUBJECT: "column", NAME: "column"}
+    # Letter case counts only where it tells references apart.
+    fold = references.str.to_lowercase().n_unique() == references.n_unique()
+    probe, reference = {SUBJECT: "subject", NAME: "probe"}, {SUBJECT: "owner", NAME: "column"}
     collector = Collector(options, probe, reference)
     seen: Counter[str] = Counter()
     with tables.open_text(source.path) as file:
@@ -139,7 +142,9 @@ def _matrix(options: Options, sources: Sources) -> Comparisons:
             source.blank_rows += len(batch) - len(filled)
             if filled:
                 frame = _matrix_cells(table, filled, references, seen)
-                frame = frame.with_columns(source.numbers(frame, "score"))
+                frame = frame.with_columns(source.numbers(frame, "score"), owner="column")
+                if fold:
+                    frame = frame.with_columns(pl.col("subject", "owner").str.to_lowercase())
                 collector.add(source, frame, Kind.NON_MATED)
     return collector.finish(source)
 
@@ -158,6 +163,8 @@ def _matrix_header(source: Source) -> tables.Table:
     if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", header[0]) or not all(header[1:]):
         problem = "a matrix starts with a corner cell and then the name of every reference"
         raise tables.row_error(source.path, index + 1, problem)
+    if header[-1].lower() in MARGINS:
+        raise tables.row_error(source.path, index + 1, f"remove the '{header[-1]}' column")
     return tables.Table(source.path, separator, index + 1, tuple(header))
 
 
@@ -175,6 +182,10 @@ def _matrix_cells(
         scores += (cells if len(cells) == len(table.header) else table.fit(cells, number))[1:]
         # A subject's second row is a second search.
         subject = cells[0].strip()
+        if subject.lower() in MARGINS:
+            raise tables.row_error(
+                table.path, number, f"remove the '{subject}' row: it is no probe"
+            )
         seen[subject] += 1
         probes.append((number, subject, subject + f" #{seen[subject]}" * (seen[subject] > 1)))
     frame = pl.DataFrame(probes, [ROW, "subject", "probe"], orient="row")

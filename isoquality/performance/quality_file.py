@@ -1,6 +1,7 @@
 """A table about samples, such as the output of `assess`, joined to the scores by name."""
 
 import json
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -105,7 +106,8 @@ def choose_row(source: Source, frame: pl.DataFrame, rows: list[int], eye: str) -
 
 
 def _parts(name: str) -> tuple[str, ...]:
-    return tuple(part for part in name.replace("\\", "/").split("/") if part not in ("", ".", ".."))
+    parts = unicodedata.normalize("NFC", name).replace("\\", "/").split("/")
+    return tuple(part for part in parts if part not in ("", ".", ".."))
 
 
 def _tails(path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

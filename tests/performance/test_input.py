@@ -82,7 +82,7 @@ def test_lists(tmp_path, content, any_blocks):
         ("bob2", "label score\n1 9\n-1 2\n-1\t-1\n1 7\n"),
         ("bob4", "a a p 9\nb a p 2\na b q -1\nb b q 7\n"),
         ("bob5", "a m a p 9\nb n a p 2\na m b q -1\nb n b q 7\n"),
-        ("matrix", "Scores;;\n;a;b\na;9;2,0\n\nb;-1;7\n"),
+        ("matrix", "Scores;;\n;A;B\na;9;2,0\n\nb;-1;7\n"),
         (
             "bob-csv",
             "probe_template_id,probe_subject_id,bio_ref_subject_id,probe_attack_type,score\r\n"
@@ -133,6 +133,11 @@ def test_nist_candidate_lists(tmp_path):
         ({"scores": CLEAN + "Mean,,,,,,0.4\n"}, "row 8: 'probe_subject' is empty"),
         ({"scores": CLEAN + '"x,y,a,b,L,L,1\nx,y,a,b,L,L,1\n'}, "row 8: a quotation mark"),
         ({"scores": SAVED["semicolons"].replace("0,625", "0.625")}, "row 4: .* mixes points"),
+        ({"scores": CLEAN.replace(",L,", ",Lft,", 1)}, "an eye is left, .* 'left', 'lft', 'right'"),
+        (
+            {"scores": ",a,b\na,1,2\nTotal,1,2\n", "layout": "matrix"},
+            "row 3: remove the 'Total' row",
+        ),
         ({"scores": HEADER + "\n"}, "there are no scores"),
         ({"scores": b""}, "the file is empty"),
         ({"scores": "0.5\n0.7\n"}, "no column named probe_subject"),
@@ -217,6 +222,11 @@ def test_sampled_pairs_give_no_ranks(tmp_path):
     report = of_files(tmp_path, scores=table(*PAIRS, ("cL1", "cL2", 7), ("cL1", "aL1", 1)))
     assert report.identification is None
     assert "not every probe" in report.not_measured["identification"]
+
+
+def test_accents_match_however_they_are_stored(tmp_path):
+    report = of_files(tmp_path, scores="probe_subject,reference_subject,score\né,e\u0301,3\n")
+    assert report.verification.mated == 1
 
 
 def test_subjects_that_may_be_one_person_are_pointed_out(tmp_path):

@@ -103,6 +103,7 @@ def test_a_limit_on_what_was_not_measured_does_not_pass(tmp_path):
         ("[[requirement]]\nfmnr = 0.1\n", "did you mean"),
         ('[[requirement]]\nname = "x"\n', "at least one limit"),
         ("[[requirement]]\nfnmr = 0.1\n", "needs --threshold, or an 'fmr'"),
+        ("\n", "the file is empty"),
         ("version = 2\n", "'version'"),
     ],
 )
