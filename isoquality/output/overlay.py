@@ -24,6 +24,13 @@ LABEL_COLOURS: dict[Label, Colour] = {
     Label.LASH: (230, 159, 0),
     Label.REFLECTION: (213, 94, 0),
 }
+_LABEL_NAMES = {
+    Label.SCLERA: "sclera",
+    Label.IRIS: "usable iris",
+    Label.PUPIL: "pupil",
+    Label.LASH: "lashes",
+    Label.REFLECTION: "reflection",
+}
 _IRIS, _PUPIL, _GLASSES = (240, 228, 66), (255, 255, 255), (204, 121, 167)
 _ACCEPT, _REJECT, _TEXT, _FAINT = (90, 220, 160), (255, 130, 100), (235, 235, 235), (170, 170, 170)
 _OPACITY = {Label.LASH: 0.6, Label.REFLECTION: 0.7}
@@ -45,17 +52,20 @@ def overlay(examined: Examined, *, caption: bool = True) -> Pixels:
         pixels, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
     )
     picture = np.asarray(np.dstack([canvas] * 3) if canvas.ndim == 2 else canvas, np.uint8)
+    legend = {}
     if examined.segmentation:
+        legend = {name: LABEL_COLOURS[label] for label, name in _LABEL_NAMES.items()}
         _draw_segmentation(picture, examined.segmentation, Box.of(image.grey), scale)
     if result.glasses and (result.glasses.present or result.glasses.detectors["explicit"].present):
+        legend["glare, frames"] = _GLASSES
         _draw_glasses(picture, image, examined.segmentation, scale)
-    return np.vstack([picture, _caption(result, size[0])]) if caption else picture
+    return np.vstack([picture, _caption(result, legend, size[0])]) if caption else picture
 
 
 def _draw_segmentation(picture: Pixels, found: Segmentation, frame: Box, scale: float) -> None:
     size = picture.shape[1], picture.shape[0]
     labels = cv2.resize(found.labels(frame), size, interpolation=cv2.INTER_NEAREST_EXACT)
-    for label in list(Label)[1:]:
+    for label in _LABEL_NAMES:
         where, opacity = labels == label.value, _OPACITY.get(label, _USUAL_OPACITY)
         picture[where] = picture[where] * (1 - opacity) + np.multiply(LABEL_COLOURS[label], opacity)
     _draw_circle(picture, found.iris, _IRIS, scale)
@@ -79,7 +89,7 @@ def _draw_glasses(picture: Pixels, image: Image, found: Segmentation | None, sca
     cv2.polylines(picture, edges, True, _GLASSES, 2, cv2.LINE_AA)
 
 
-def _caption(result: Assessment, width: int) -> Pixels:
+def _caption(result: Assessment, legend: dict[str, Colour], width: int) -> Pixels:
     score = "" if result.score is None else f"   score {result.score}"
     texts = [(f"{result.decision}{score}", _ACCEPT if result.accepted else _REJECT)]
     texts += [(describe(reason), _TEXT) for reason in result.reasons]
@@ -92,10 +102,9 @@ def _caption(result: Assessment, width: int) -> Pixels:
     for row, (line, colour) in enumerate(lines, 1):
         _write(panel, line, 8, row * _LINE_HEIGHT, colour)
     left = 8
-    for label in list(Label)[1:] if result.iris else ():
-        name = "usable iris" if label is Label.IRIS else label.name.lower()
+    for name, colour in legend.items():
         bottom = len(panel) - 9
-        cv2.rectangle(panel, (left, bottom - 10), (left + 10, bottom), LABEL_COLOURS[label], -1)
+        cv2.rectangle(panel, (left, bottom - 10), (left + 10, bottom), colour, -1)
         _write(panel, name, left + 15, bottom, _FAINT)
         left += 30 + round(len(name) * _LETTER_WIDTH)
     return panel
