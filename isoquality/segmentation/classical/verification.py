@@ -28,6 +28,7 @@ RADIUS = 32  # of a candidate while it is verified
 LIMBUS_RADII = np.arange(28.0, 37.0)
 PUPIL_RADII = np.arange(4.0, 27.0)  # 12 to 81 % of the iris
 WHOLE_CIRCLE = 0.7  # the operator seldom passes this on a circle that a lid cuts
+FAINT_PUPIL = 0.35
 DISTINCT_EDGES = 8.0  # pixels between two circles, below which they may be one edge found twice
 CLEAR_PUPIL = 0.35  # log contrast with the iris beside it, at which a pupil is fully believed
 
@@ -67,6 +68,8 @@ def verify(
     # Lids cut an iris, so a whole dark circle counts for much as a pupil and little as a limbus.
     evidence = min(of_limbus, WHOLE_CIRCLE) + 0.4 * of_pupil + 4 * max(0, of_pupil - WHOLE_CIRCLE)
     evidence += _iris_likeness(view, iris, pupil)
+    if not view.in_colour:  # near infrared always shows a pupil
+        evidence -= max(0, FAINT_PUPIL - of_pupil)
     whole = float(arcs.whole().max())
     return Found(view.to_image(iris), view.to_image(pupil), of_limbus, whole, of_pupil, evidence)
 
