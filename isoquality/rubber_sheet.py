@@ -39,12 +39,28 @@ def directions(count: int) -> Floats:
 def grid_between(inner: Circle, outer: Circle, shape: Shape) -> Grid:
     """The centres of the cells of a sheet that is stretched between two circles."""
     rows, columns = shape
-    cosines, sines = directions(columns)
-    outwards = (np.arange(rows, dtype=np.float32)[:, None] + 0.5) / rows
-    radii = float(inner.radius) + outwards * float(outer.radius - inner.radius)
+    outwards = (np.arange(rows, dtype=np.float32) + 0.5) / rows
+    return grid_along(inner, np.full(columns, inner.radius, np.float32), outer, outwards)
+
+
+def grid_along(inner: Circle, edge: Floats, outer: Circle, outwards: Floats) -> Grid:
+    """Rows at shares `outwards` of the way to `outer`, from an edge of one radius per column."""
+    cosines, sines = directions(len(edge))
+    outwards = outwards[:, None]
+    radii = edge + outwards * (float(outer.radius) - edge)
     x = float(inner.x) + outwards * float(outer.x - inner.x) + radii * cosines
     y = float(inner.y) + outwards * float(outer.y - inner.y) + radii * sines
     return Grid(x, y)
+
+
+def pupil_radii(segmentation: Segmentation, count: int) -> Floats:
+    """The pupil's edge at `count` angles; its circle stands in where the edge is not known."""
+    radii = np.full(count, segmentation.pupil.radius, np.float32)
+    edge = segmentation.pupil_edge
+    if edge is not None and len(edge):
+        traced = edge[np.arange(count) * len(edge) // count]
+        np.copyto(radii, traced, where=np.isfinite(traced))
+    return radii
 
 
 def labels_at(segmentation: Segmentation, grid: Grid) -> Pixels:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isoquality.geometry import Circle, Floats, Pixels
-from isoquality.rubber_sheet import Grid, directions, labels_at, pixels_at
+from isoquality.rubber_sheet import Grid, directions, labels_at, pixels_at, pupil_radii
 from isoquality.segmentation import Label, Segmentation
 
 _RAYS, _SECTORS = 96, 24
@@ -65,11 +65,7 @@ def _clear_sectors(
     grey: Pixels, segmentation: Segmentation, reach: float, spacing: float
 ) -> tuple[Floats, Floats]:
     """The slopes across the edge, a column for each sector that nothing hides, and its angle."""
-    pupil, edge = segmentation.pupil, segmentation.pupil_edge
-    radii = np.full(_RAYS, pupil.radius, np.float32)
-    if edge is not None and len(edge):
-        traced = edge[np.arange(_RAYS) * len(edge) // _RAYS]
-        np.copyto(radii, traced, where=np.isfinite(traced))
+    pupil, radii = segmentation.pupil, pupil_radii(segmentation, _RAYS)
     cosines, sines = directions(_RAYS)
     distances = radii + float(reach) * _ACROSS
     grid = Grid(float(pupil.x) + distances * cosines, float(pupil.y) + distances * sines)

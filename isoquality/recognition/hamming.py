@@ -28,6 +28,11 @@ def least_distances(
     typical_bits: float,
     least_bits: int,
 ) -> Floats:
+    """For each chosen reference, the least distance over the turns of the probe; else NaN.
+
+    The share of differing bits is drawn towards 0.5 where few bits are shared, and away from it
+    where many are (Daugman's normalisation), so that chance agreement is the same for all pairs.
+    """
     distances = np.full(len(chosen), np.nan, np.float32)
     for place in range(len(chosen)):
         code, mask = codes[chosen[place]], masks[chosen[place]]
@@ -41,5 +46,5 @@ def least_distances(
             if shared >= least_bits:
                 best = min(best, 0.5 - (0.5 * shared - differing) / np.sqrt(shared * typical_bits))
         if best < np.inf:
-            distances[place] = best
+            distances[place] = min(max(best, 0.0), 1.0)
     return distances

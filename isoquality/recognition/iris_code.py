@@ -1,49 +1,111 @@
-"""The `iris-code` comparator: phase bits of the rubber sheet, and Hamming distance (Daugman)."""
+"""The `iris-code` comparator: phase bits of the rubber sheet, and Hamming distance (Daugman).
+
+The constants were chosen on the training people of CASIA-Iris-Thousand.
+"""
+
+from math import pi
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from isoquality.geometry import Floats
 from isoquality.image import Image
 from isoquality.recognition.comparator import Comparator, Features, Indices
-from isoquality.rubber_sheet import unwrap
-from isoquality.segmentation import Segmentation
+from isoquality.rubber_sheet import grid_along, labels_at, pixels_at, pupil_radii
+from isoquality.segmentation import Label, Segmentation
 
-ROWS, COLUMNS = 16, 256
-TURNS = np.arange(-12, 13)
-TYPICAL_BITS, LEAST_BITS = 4000.0, 200
-_F = np.maximum(np.fft.fftfreq(COLUMNS), 1e-9)
-_GABOR = np.exp(-(np.log(_F * 18) ** 2) / (2 * np.log(0.5) ** 2))
+ROWS, COLUMNS = 16, 256  # of the code, at two bits a cell: a column is one 32-bit word
+TURNS = np.arange(-14, 15)  # columns, which is ±20°
+TYPICAL_BITS = 4096.0  # shared by two samples, at which the distance is the plain Hamming distance
+LEAST_BITS = 128
+
+# Two samples for each row. They crowd towards the pupil, where the pattern is richest and the
+# boundary surest, and stop short of the limbus.
+_OUTWARDS = 0.92 * ((np.arange(2 * ROWS, dtype=np.float32) + 0.5) / (2 * ROWS)) ** 1.4
+_EDGE_HARMONICS = 6
+_MARGIN = np.ones((1, 7), np.uint8)  # columns kept clear of anything that hides the iris
+_LEVEL_REACH = 16  # columns either side that give the local grey level
+_OUTLIER = 3.5  # mean deviations from that level; beyond it is a lash or a glint
+_FRAGILE = 0.28  # of the mean response; weaker bits flip by chance
+_FAINTEST = 1e-3  # mean response in grey levels; below it the iris is blank
+
+_WAVELENGTH, _BANDWIDTH = 10.0, 0.5  # of the log-Gabor filter: columns, and σ over frequency
+_FREQUENCIES = np.maximum(np.fft.fftfreq(COLUMNS), 1e-9)
+_LOG_GABOR = np.exp(-0.5 * (np.log(_FREQUENCIES * _WAVELENGTH) / np.log(_BANDWIDTH)) ** 2)
+_TURNED = (np.arange(COLUMNS) - TURNS[:, None]) % COLUMNS
 
 
 def encode(image: Image, segmentation: Segmentation) -> Features | None:
-    pixels, usable = unwrap(image.grey, segmentation, (2 * ROWS, COLUMNS))
-    if usable.mean() < 0.05:
+    pixels, usable = _sheet(image, segmentation)
+    if not usable.any():
         return None
-    weights = usable.astype(np.float32)
-    level = cv2.GaussianBlur(pixels * weights, (0, 0), 8, sigmaY=1)
-    level /= cv2.GaussianBlur(weights, (0, 0), 8, sigmaY=1) + 1e-3
-    detail = (pixels - level) * weights
-    response = np.fft.ifft(np.fft.fft(detail[::2] + detail[1::2]) * _GABOR)
+    deviation = abs(_detail(pixels, usable))
+    usable &= deviation <= _OUTLIER * deviation[usable].mean()
+    detail = cv2.GaussianBlur(_detail(pixels, usable), (1, 5), 0, sigmaY=0.7)
+
+    response = np.fft.ifft(np.fft.fft(detail[::2] + detail[1::2]) * _LOG_GABOR)
     parts = np.concatenate([response.real, response.imag])
     valid = np.tile(usable[::2] & usable[1::2], (2, 1))
-    if not valid.any():
+    if np.count_nonzero(valid) < 2 * LEAST_BITS or (usual := abs(parts[valid]).mean()) < _FAINTEST:
         return None
-    valid &= abs(parts) > np.percentile(abs(parts)[valid], 20)
-    code, mask = (np.packbits(bits.T).view(np.uint64) for bits in (parts > 0, valid))
-    return {"code": code, "mask": mask}
+    valid &= abs(parts) > _FRAGILE * usual
+    return {"code": _packed(parts > 0), "mask": _packed(valid)}
+
+
+def _sheet(image: Image, segmentation: Segmentation) -> tuple[Floats, NDArray[np.bool_]]:
+    iris, pupil = segmentation.iris, segmentation.pupil
+    harmonics = np.fft.rfft(pupil_radii(segmentation, COLUMNS))[: _EDGE_HARMONICS + 1]
+    grid = grid_along(pupil, np.fft.irfft(harmonics, COLUMNS).astype(np.float32), iris, _OUTWARDS)
+    spacing = min((iris.radius - pupil.radius) / len(_OUTWARDS), pi * iris.radius / COLUMNS)
+    usable = labels_at(segmentation, grid) == Label.IRIS.value
+    usable = cv2.erode(_wrapped(usable.view(np.uint8)), _MARGIN)[:, _LEVEL_REACH:-_LEVEL_REACH] > 0
+    return pixels_at(image.grey, grid, iris.box(), spacing), usable
+
+
+def _detail(pixels: Floats, usable: NDArray[np.bool_]) -> Floats:
+    """Each usable sample less the level around it, and 0 elsewhere, so that lids leave no edge."""
+
+    def around(values: Floats) -> Floats:
+        means = cv2.blur(_wrapped(values), (2 * _LEVEL_REACH + 1, 1))
+        return np.asarray(means[:, _LEVEL_REACH:-_LEVEL_REACH], np.float32)
+
+    weights = usable.astype(np.float32)
+    return (pixels - around(pixels * weights) / np.maximum(around(weights), 1e-6)) * weights
+
+
+def _wrapped(sheet: cv2.typing.MatLike) -> cv2.typing.MatLike:
+    return cv2.copyMakeBorder(sheet, 0, 0, _LEVEL_REACH, _LEVEL_REACH, cv2.BORDER_WRAP)
+
+
+def _packed(bits: NDArray[np.bool_]) -> NDArray[np.uint8]:
+    return np.packbits(bits.T).reshape(COLUMNS, -1)
+
+
+def turned(bits: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """A code or a mask at each of `TURNS`, a row each."""
+    return np.take(bits.view(np.uint32).ravel(), _TURNED).view(np.uint64)
+
+
+def words(stacked: NDArray[np.uint8]) -> NDArray[np.uint64]:
+    """Codes or masks of many templates, a row each."""
+    return stacked.reshape(len(stacked), -1).view(np.uint64)
 
 
 def distances(probe: Features, references: Features, chosen: Indices) -> Floats:
     from isoquality.recognition.hamming import least_distances
 
-    order = (np.arange(COLUMNS) - TURNS[:, None]) % COLUMNS
-    code, mask = (probe[name].view(np.uint32)[order].view(np.uint64) for name in ("code", "mask"))
     found: Floats = least_distances(
-        code, mask, references["code"], references["mask"], chosen, TYPICAL_BITS, LEAST_BITS
+        turned(probe["code"]),
+        turned(probe["mask"]),
+        words(references["code"]),
+        words(references["mask"]),
+        chosen,
+        TYPICAL_BITS,
+        LEAST_BITS,
     )
     return found
 
 
-_WORDS = ((128,), np.uint64)
-COMPARATORS = (Comparator("iris-code", 1, {"code": _WORDS, "mask": _WORDS}, encode, distances),)
+_BITS = ((COLUMNS, 2 * ROWS // 8), np.uint8)
+COMPARATORS = (Comparator("iris-code", 1, {"code": _BITS, "mask": _BITS}, encode, distances),)
