@@ -88,6 +88,7 @@ DISC = 50 + 150 * ndtr(np.hypot(*turned((240, 240), 0)) - 60)
         (np.full((100, 100), 128), 0, "no edge"),
         (np.full((200, 200), 128), 20, "no edge"),
         (np.tile(np.linspace(20, 220, 200), (200, 1)), 1, "no edge"),
+        (edge(dark=100, light=160) + 1.5 * turned((160, 128), 5)[0], 1, "not plain"),
         (DISC, 1, "no edge"),
         (board(16), 1, "no edge"),
         (edge(shape=(10, 10)), 0, "no edge"),
