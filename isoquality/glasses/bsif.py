@@ -37,7 +37,8 @@ FEATURES = sum(2 ** bank.shape[0] for bank in BANKS)
 def features(pixels: Pixels, filters: Sequence[Floats]) -> Floats:
     """Each bank's histogram, as square roots, which lets the rare codes of a rim count."""
     banks = zip(BANKS, filters, strict=True)
-    return np.sqrt(np.concatenate([histogram(bank.cells(pixels), own) for bank, own in banks]))
+    shares = np.concatenate([histogram(bank.cells(pixels), own) for bank, own in banks])
+    return np.sqrt(shares, out=shares)
 
 
 def histogram(cells: Floats, filters: Floats) -> Floats:

@@ -3,8 +3,9 @@
 import cv2
 import numpy as np
 
+from isoquality.errors import ModelError
 from isoquality.geometry import Floats, Pixels
-from isoquality.glasses.view import View
+from isoquality.glasses.view import HEIGHT, WIDTH, View, view_of
 from isoquality.models import Models
 
 MODEL = "glasses-cnn"
@@ -23,6 +24,10 @@ def network_input(pixels: Pixels) -> Floats:
 class CnnDetector:
     def __init__(self, models: Models) -> None:
         self._network = models.network(MODEL)
+        try:
+            self(view_of(np.zeros((HEIGHT, WIDTH), np.uint8), None))
+        except Exception as error:  # onnxruntime's errors share no base class
+            raise ModelError(f"{MODEL}.onnx: not a glasses network: {error}") from error
 
     def __call__(self, view: View) -> float:
         """The log-odds of glasses."""

@@ -32,7 +32,8 @@ def as_text(tables: Mapping[str, Sequence[Accuracy]]) -> str:
 
 def _table(sensor: str, rows: Sequence[Accuracy]) -> Iterator[str]:
     title = f"{printable(sensor)}: " if sensor else ""
-    yield f"{title}{rows[0].glasses.images} images with glasses, {rows[0].no_glasses.images} without"
+    worn, bare = rows[0].glasses.images, rows[0].no_glasses.images
+    yield f"{title}{worn} images with glasses, {bare} without"
     line = "{:<28}{:>10}{:>12}{:>10}{:>7}{:>11}".format
     yield line("Right", "Glasses", "No glasses", "Overall", "Wrong", "Abstained")
     for row in rows:

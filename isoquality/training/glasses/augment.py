@@ -58,7 +58,7 @@ def with_glasses(pixels: Pixels, rng: Generator) -> Pixels | None:
     eye = guess_iris(pixels)
     iris = Circle(eye.x, eye.y, rng.uniform(36, 68))
     drawn, glare, frame = draw_glasses(pixels * np.float32(1 / 255), iris, rng)
-    result = np.asarray(cv2.convertScaleAbs(drawn, alpha=255))
+    result = np.asarray(cv2.convertScaleAbs(drawn, alpha=255), np.uint8)
     change = cv2.absdiff(result, pixels)
     rim = np.count_nonzero((frame > 0.5) & (change > 10))
     bright = np.count_nonzero((glare > 0.6) & (change > 40))
@@ -80,7 +80,8 @@ def through_another_camera(pixels: Pixels, rng: Generator) -> Pixels:
     if rng.random() < 0.6:
         pixels = _noisy(pixels, rng)
     if rng.random() < 0.15:
-        encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, rng.integers(35, 90)])[1]
+        quality = int(rng.integers(35, 90))
+        encoded = cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
     return pixels
 

@@ -22,7 +22,7 @@ def rendered_examples(count: int, rng: Generator) -> list[Example]:
 def _picture(rng: Generator) -> Pixels:
     kind = rng.random()
     if kind < 0.06:
-        return _no_eye(rng)
+        return no_eye(rng)
     eye = replace(random_eye(rng, WIDTH, HEIGHT), glasses=False)
     if kind < 0.12:
         return render(replace(eye, upper_lid=-eye.lower_lid)).pixels
@@ -37,7 +37,7 @@ def _picture(rng: Generator) -> Pixels:
     return render(eye).pixels
 
 
-def _no_eye(rng: Generator) -> Pixels:
+def no_eye(rng: Generator) -> Pixels:
     """From a blank frame, through soft blotches, to pure noise."""
     cells = int(rng.choice([1, 2, 4, 12, 60, HEIGHT]))
     field = rng.normal(rng.uniform(0, 255), rng.uniform(0, 70), (cells, cells))

@@ -1,0 +1,159 @@
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isoquality.errors import ModelError
+from isoquality.geometry import Circle
+from isoquality.glasses import DETECTORS, Detection, GlassesDetectors, find_evidence, fuse
+from isoquality.models import Models, save_arrays
+from isoquality.segmentation import Segmentation
+from isoquality.synthetic import Eye
+from tests.eyes import rendered
+
+WIDE = Eye(iris=Circle(320, 210, 85), skin_level=110, sclera_level=120, iris_level=75)
+
+
+@pytest.fixture(scope="module")
+def detectors():
+    return GlassesDetectors(Models())
+
+
+def with_frame_and_glare(grey):
+    """Drawn here, so that it shares nothing with the glasses of training."""
+    grey = grey.copy()
+    cv2.ellipse(grey, (320, 250), (520, 180), 0, 0, 180, 25, 12, cv2.LINE_AA)
+    cv2.ellipse(grey, (320, 240), (520, 180), 0, 0, 180, 190, 3, cv2.LINE_AA)
+    grey[345:385, 480:520] = 255
+    return cv2.GaussianBlur(grey, (0, 0), 1)
+
+
+def decisions(detections):
+    return [detections[name].present for name in DETECTORS]
+
+
+@pytest.mark.parametrize("segmented", [True, False])
+def test_each_detector_tells_glasses_from_a_bare_eye(detectors, segmented):
+    eye = rendered(WIDE)
+    found = eye.segmentation if segmented else None
+    assert decisions(detectors.detect(eye.pixels, found)) == [False] * 3
+    assert decisions(detectors.detect(with_frame_and_glare(eye.pixels), found)) == [True] * 3
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"lashes": 2, "eyeliner": 1},
+        {"skin_level": 260, "sclera_level": 245, "iris_level": 150},
+        {"iris": Circle(320, 240, 190)},
+        {"upper_lid": -1.0},
+        {"hairs": 6},
+    ],
+)
+def test_hard_bare_eyes_are_not_glasses(detectors, change):
+    eye = rendered(replace(WIDE, **change))
+    assert fuse(detectors.detect(eye.pixels, eye.segmentation)).present is False
+
+
+def test_glasses_are_found_when_glare_hides_the_iris(detectors):
+    grey = with_frame_and_glare(rendered(WIDE).pixels)
+    cv2.circle(grey, (320, 210), 95, 255, -1)
+    assert fuse(detectors.detect(grey, None)).present is True
+
+
+@pytest.mark.parametrize("change", [{"iris": Circle(320, 240, 190)}, {"skin_level": 250}])
+def test_explicit_abstains_where_a_frame_could_not_be_seen(detectors, change):
+    eye = rendered(replace(WIDE, **change))
+    assert decisions(detectors.detect(eye.pixels, eye.segmentation)) == [None, False, False]
+
+
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_no_detector_sees_glasses_in_a_blank_frame(detectors, level):
+    assert not any(decisions(detectors.detect(np.full((480, 640), level, np.uint8), None)))
+
+
+def test_size_does_not_change_the_scores(detectors):
+    grey = with_frame_and_glare(rendered(WIDE).pixels)
+    small, large = (
+        detectors.detect(grey, None),
+        detectors.detect(grey.repeat(5, 0).repeat(5, 1), None),
+    )
+    for name in DETECTORS:
+        assert large[name].score == pytest.approx(small[name].score, abs=0.1)
+
+
+@given(
+    st.sampled_from([1, 2, 31, 480, 2001]),
+    st.sampled_from([1, 3, 64, 640, 1999]),
+    st.none() | st.tuples(st.floats(-900, 3000), st.floats(-900, 3000), st.floats(0.01, 9000)),
+)
+def test_any_shape_and_any_circle_give_finite_scores(detectors, height, width, iris):
+    grey = np.random.default_rng(0).integers(256, size=(height, width), dtype=np.uint8)
+    grey.flags.writeable = False
+    mask = np.zeros((1, 1), np.uint8)
+    found = iris and Segmentation(Circle(*iris), Circle(*iris[:2], iris[2] / 2), mask)
+    scores = [one.score for one in detectors.detect(grey, found).values()]
+    assert np.isfinite([score for score in scores if score is not None]).all()
+    assert all(min(box.shape) >= 0 for box in find_evidence(grey, found).reflections)
+
+
+def test_threads_get_the_same_answers(detectors):
+    images = [rendered(WIDE).pixels, with_frame_and_glare(rendered(WIDE).pixels)] * 8
+    with ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(lambda grey: detectors.detect(grey, None), images))
+    assert together == [detectors.detect(grey, None) for grey in images]
+
+
+def test_without_models_only_the_fixed_thresholds_decide():
+    eye, detectors = rendered(WIDE), GlassesDetectors(None)
+    assert decisions(detectors.detect(eye.pixels, eye.segmentation)) == [False, None, None]
+    worn = detectors.detect(with_frame_and_glare(eye.pixels), eye.segmentation)
+    assert (fuse(worn).present, worn["cnn"]) == (True, Detection(present=None, score=None))
+
+
+def test_evidence_lies_on_the_frame_and_the_glare():
+    eye = rendered(WIDE)
+    bare = find_evidence(eye.pixels, eye.segmentation)
+    assert (bare.reflections, bare.edges) == ([], [])
+    evidence = find_evidence(with_frame_and_glare(eye.pixels), eye.segmentation)
+    (box,) = evidence.reflections
+    assert box == pytest.approx((480, 345, 520, 385), abs=15)
+    x, y = np.concatenate(evidence.edges).T
+    assert np.ptp(x) > 500
+    assert np.abs(y - 245 - 180 * np.sqrt(1 - ((x - 320) / 520) ** 2)).max() < 30
+
+
+@pytest.mark.parametrize("name", ["glasses-explicit", "glasses-bsif"])
+@pytest.mark.parametrize("spoil", [lambda a: a[:-1], lambda a: a * np.nan, lambda a: a[:, None]])
+def test_a_wrong_model_file_is_named(tmp_path, name, spoil):
+    arrays = Models().arrays(name)
+    save_arrays(tmp_path / f"{name}.npz", arrays | {"weights": spoil(arrays["weights"])})
+    with pytest.raises(ModelError, match=f"{name}.npz: 'weights'"):
+        GlassesDetectors(Models(tmp_path))
+
+
+def test_another_network_under_the_cnns_name_is_refused(tmp_path):
+    from torch import nn
+
+    from isoquality.training.export import export_network
+
+    export_network(nn.Conv2d(1, 2, 3), (1, 1, 8, 8), tmp_path / "glasses-cnn.onnx")
+    with pytest.raises(ModelError, match=r"glasses-cnn\.onnx"):
+        GlassesDetectors(Models(tmp_path))
+
+
+def test_detecting_imports_no_training_library():
+    script = """
+import sys, numpy
+from isoquality.glasses import GlassesDetectors
+from isoquality.models import Models
+GlassesDetectors(Models()).detect(numpy.zeros((48, 64), "uint8"), None)
+print({"numba", "scipy", "sklearn", "torch"} & sys.modules.keys())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
