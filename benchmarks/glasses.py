@@ -135,6 +135,7 @@ def cases(root: Path, thousand_labels: Path) -> Iterator[tuple[str, list[Path], 
     )
     yield "CASIA V1, bare", sorted((root / "casia-v1").glob("*/*/*.bmp"))[::2], [None]
     yield "UBIRIS.v1, bare", sorted((root / "ubiris-v1").glob("*/*.jpg")), [None]
+    yield "Lytro, photographs of other things", sorted((root / "lytro").rglob("*.jpg")), [None]
 
 
 def conditions(models: Models, thousand_labels: Path) -> None:

@@ -16,7 +16,7 @@ from isoquality.glasses.view import View
 from isoquality.models import Models
 
 MODEL = "glasses-explicit"
-FEATURES = 28
+FEATURES = 29
 REFLECTION_THRESHOLD, EDGE_THRESHOLD = 2.0, 4.5  # the paper's, sections 3.1.1 and 3.1.2
 
 _TIGHT_CROP = 4.0  # iris radii across; a frame lies outside such a picture
@@ -28,7 +28,7 @@ def fixed_thresholds(view: View) -> float | None:
     """The paper's rule, needing no model: how far the higher score is past its threshold."""
     reflection = reflection_score(blocks_of(view)) / REFLECTION_THRESHOLD
     score = max(reflection, edge_score(view) / EDGE_THRESHOLD) - 1
-    return None if score <= 0 and _is_tight_crop(view) else score
+    return None if score <= 0 and not view.guessed and _is_tight_crop(view) else score
 
 
 class ExplicitDetector:
@@ -47,11 +47,13 @@ class ExplicitDetector:
         self._lengths = np.square(self._vectors).sum(axis=1)
 
     def __call__(self, view: View) -> float | None:
-        """The decision value. Finding nothing where little can be seen is an abstention."""
+        """The decision value. Finding nothing around an eye that shows little is an abstention."""
         point = (features(view) - self._mean) * self._scale
         distances = self._lengths - 2 * (self._vectors @ point) + point @ point
         score = float(self._weights @ np.exp(-distances) + self._bias)
-        return None if score <= 0 and (_is_tight_crop(view) or _is_burnt_out(view)) else score
+        if score > 0 or view.guessed:
+            return score
+        return None if _is_tight_crop(view) or _is_burnt_out(view) else score
 
 
 def features(view: View) -> Floats:
@@ -67,6 +69,7 @@ def features(view: View) -> Floats:
         sqrt(cv2.minMaxLoc(brightness, outside)[1]),
         cv2.mean(blocks.means, outside)[0] / 255,
         cv2.minMaxLoc(blocks.means, outside)[1] / 255,
+        float(view.guessed),
     ]
     return np.array(values + _rim_features(view), np.float32)
 

@@ -18,6 +18,7 @@ _RIDGE = np.array([[-1, -1, 1, 2, 1, -1, -1]], np.float32).T / 4
 _TEXTURE_WINDOW = (5, 21)
 _NOISE = 0.4  # grey levels
 _STRONGEST = 2.5  # so that one glint cannot pass for a line
+_BORDER = 3  # rows in which the picture's own edge looks like a line
 _CLEAR = 1.15  # skin and lashes seldom reach it
 _SEGMENT_COLUMNS, _STEEPEST_RISE = 8, 7
 
@@ -47,6 +48,7 @@ def lines_of(view: View) -> Lines:
     ridges = cv2.filter2D(narrow.astype(np.float32), -1, _RIDGE)
     texture = cv2.blur(np.abs(ridges), _TEXTURE_WINDOW) + _NOISE
     relative = (ridges / texture).clip(-_STRONGEST, _STRONGEST)
+    relative[:_BORDER] = relative[-_BORDER:] = 0
     along = np.array([cv2.filter2D(relative, -1, segment) for segment in _SEGMENTS])
     return Lines(along.max(axis=0), -along.min(axis=0), np.asarray(texture, np.float32))
 

@@ -22,6 +22,7 @@ class View:
     pixels: Pixels
     window: Box
     iris: Circle
+    guessed: bool = False  # no iris was found, so `iris` is only where one might be
 
 
 def view_of(grey: Pixels, iris: Circle | None) -> View:
@@ -33,7 +34,7 @@ def view_of(grey: Pixels, iris: Circle | None) -> View:
     size = round(side * stretch) * _SIDE_STEP, round(side / stretch) * _SIDE_STEP
     pixels = _resized(grey[window.slices], size)
     if iris is None:
-        return View(pixels, window, guess_iris(pixels))
+        return View(pixels, window, guess_iris(pixels), guessed=True)
     across, down = size[0] / width, size[1] / height
     x, y = (iris.x - window.left + 0.5) * across - 0.5, (iris.y - window.top + 0.5) * down - 0.5
     return View(pixels, window, Circle(x, y, iris.radius * sqrt(across * down)))

@@ -43,3 +43,23 @@ def no_eye(rng: Generator) -> Pixels:
     field = rng.normal(rng.uniform(0, 255), rng.uniform(0, 70), (cells, cells))
     large = cv2.resize(field, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
     return large.clip(0, 255).astype(np.uint8)
+
+
+def scene(rng: Generator) -> Pixels:
+    """What a camera sees when nobody is there: overlapping things, with edges and highlights."""
+    picture = no_eye(rng)
+    for _ in range(rng.integers(1, 6)):
+        behind, tilt = picture.copy(), rng.choice([0, rng.uniform(0, 180)])
+        for _ in range(int(np.exp(rng.uniform(1, 5)))):
+            size = np.exp(rng.uniform(1, 5.3)) * np.exp(rng.normal(0, 0.8, 2))
+            centre = rng.uniform(0, (WIDTH, HEIGHT)).tolist()
+            shape, shade = (centre, size.tolist(), rng.normal(tilt, 8)), (rng.uniform(0, 270),)
+            if rng.random() < 0.5:
+                cv2.ellipse(picture, shape, shade, -1, cv2.LINE_AA)
+            else:
+                corners = cv2.boxPoints(shape).astype(np.int32)
+                cv2.fillConvexPoly(picture, corners, shade, cv2.LINE_AA)
+        layers = 0.7 * picture + 0.15 * behind + 0.15 * no_eye(rng)
+        blurred = cv2.GaussianBlur(layers.astype(np.float32), (0, 0), np.exp(rng.uniform(-1, 0.9)))
+        picture = blurred.astype(np.uint8)
+    return picture

@@ -15,8 +15,9 @@ from isoquality.glasses.view import view_of
 from isoquality.image import Image
 from isoquality.models import save_arrays
 from isoquality.segmentation.loading import Segmenter, load_segmenter
+from isoquality.training.glasses.augment import through_another_camera
 from isoquality.training.glasses.examples import Example, Track, chances, variation
-from isoquality.training.glasses.rendered import no_eye
+from isoquality.training.glasses.rendered import no_eye, scene
 
 _UNCHANGED = 0.3  # share of the views that are used as captured
 _BSIF_VIEWS_PER_STEP, _MOST_BSIF_VIEWS, _BSIF_COST = 2, 40000, 2.0
@@ -24,7 +25,8 @@ _ICA_VIEWS, _PATCHES_PER_VIEW = 500, 60
 _MOST_EXPLICIT_VIEWS, _EXPLICIT_COST = 20000, 3.0
 _KERNEL_WIDTH = 0.6  # the RBF's gamma times the number of standardised features
 _UNSEGMENTED = 0.12  # share of the views whose iris is withheld
-_FEWEST_VIEWS, _VIEWS_PER_EMPTY = 64, 50
+_FEWEST_VIEWS = 64
+_EMPTY, _SCENES = 0.015, 0.04  # shares of the views that show no eye
 
 
 def train_explicit(
@@ -35,10 +37,6 @@ def train_explicit(
     for pixels, worn in _views(examples, track(count, "Training explicit"), rng):
         rows.append(explicit.features(view_of(pixels, _roughly_the_iris(pixels, segmenter, rng))))
         glasses.append(worn)
-    # Far from all it has seen, an RBF machine answers with its bias, which may say glasses.
-    for _ in range(count // _VIEWS_PER_EMPTY):
-        rows.append(explicit.features(view_of(no_eye(rng), None)))
-        glasses.append(False)
     points = np.array(rows)
     mean = points.mean(axis=0)
     # The kernel's width goes into the scale, so that the stored machine has gamma 1.
@@ -92,8 +90,13 @@ def _views(
     cumulative = chances(examples).cumsum()
     for _ in counter:
         example = examples[np.searchsorted(cumulative, rng.random() * cumulative[-1])]
-        unchanged = rng.random() < _UNCHANGED
-        yield (example.pixels, example.glasses) if unchanged else variation(example, rng)
+        kind = rng.random()
+        if kind < _EMPTY + _SCENES:
+            yield no_eye(rng) if kind < _EMPTY else through_another_camera(scene(rng), rng), False
+        elif kind > 1 - _UNCHANGED:
+            yield example.pixels, example.glasses
+        else:
+            yield variation(example, rng)
 
 
 def _roughly_the_iris(pixels: Pixels, segmenter: Segmenter, rng: Generator) -> Circle | None:
