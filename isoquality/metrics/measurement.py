@@ -50,7 +50,6 @@ def measure(
     masked = masked or _looks_masked(counts, levels)
     usable, occlusion = usable_area.ring_shares(segmentation, frame)
     edge_power = pupil_shape.harmonic_power(segmentation)
-    detail = iris_detail(grey, segmentation)
     blur = edge_blur(grey, segmentation)
     looking = gaze(grey, segmentation)
     metrics = Metrics(
@@ -66,7 +65,7 @@ def measure(
         sharpness=sharpness(grey),
     )
     estimates = Estimates(
-        focus=detail.focus,
+        **iris_detail(grey, segmentation)._asdict(),
         motion_blur=blur.ratio,
         motion_angle=blur.angle,
         gaze_azimuth=looking.azimuth,
@@ -75,7 +74,7 @@ def measure(
         pupil_brightness=levels.pupil_brightness,
         pupil_irregularity=pupil_shape.irregularity_from(edge_power),
         pupil_edge_width=blur.width,
-        texture=detail.texture,
+        pupil_edge_seen=pupil_shape.edge_seen(segmentation),
         unwrapped_usable_area=usable_area.unwrapped_usable_area(segmentation),
         segmentation_confidence=segmentation.confidence,
     )
@@ -106,7 +105,7 @@ def _not_given(segmentation: Segmentation, levels: GreyLevels) -> set[str]:
 
     names = set()
     if segmentation.pupil_edge is None:
-        names |= {"pupil_boundary_circularity", "pupil_irregularity"}
+        names |= {"pupil_boundary_circularity", "pupil_irregularity", "pupil_edge_seen"}
     if levels.sclera is None and lacks(Label.SCLERA):
         names |= {"iris_sclera_contrast"}
     if levels.pupil is None and lacks(Label.PUPIL):

@@ -42,3 +42,11 @@ def pupil_boundary_circularity(segmentation: Segmentation) -> float | None:
     Hidden angles are interpolated. None without a `pupil_edge`, or if under a third of it is seen.
     """
     return circularity_from(harmonic_power(segmentation))
+
+
+def edge_seen(segmentation: Segmentation) -> float | None:
+    """The percentage of the pupil's edge that was traced."""
+    edge = segmentation.pupil_edge
+    if edge is None or not len(edge):
+        return None
+    return float(100 * np.count_nonzero(np.isfinite(edge)) / len(edge))

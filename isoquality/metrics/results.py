@@ -50,7 +50,11 @@ class Estimates(_Values):
     pupil_brightness: float | None = None
     pupil_irregularity: float | None = None
     pupil_edge_width: float | None = None
+    pupil_edge_seen: Percent | None = None
     texture: float | None = None
+    texture_snr: float | None = None
+    texture_coherence: Percent | None = None
+    shading: float | None = None
     unwrapped_usable_area: Percent | None = None
     segmentation_confidence: float | None = None
 
