@@ -46,6 +46,11 @@ class Outline:
     def points(self) -> NDArray[np.complexfloating]:
         return np.asarray(self.centre + self.radii * RAYS)
 
+    @property
+    def oval(self) -> NDArray[np.floating]:
+        """The amounts of `OVAL_WAVES` that come nearest to the radii."""
+        return np.asarray(self.radii @ OVAL_WAVES * (1, 2, 2, 2, 2) / len(ANGLES))
+
     def fill(self, canvas: Pixels, box: Box, value: int) -> None:
         """Set the pixels inside, on a `canvas` that shows `box`."""
         # OpenCV also sets the pixels that the boundary only touches.

@@ -1,4 +1,4 @@
-"""Look for a step in brightness along each ray of a rough outline."""
+"""Find an edge along each ray of a rough outline, and the oval that it belongs to."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -8,14 +8,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Circle, Floats, Pixels
-from isoquality.outline import RAYS, Outline
+from isoquality.outline import OVAL_WAVES, RAYS, Outline
 
 Visible = Callable[[NDArray[np.complexfloating]], NDArray[np.bool_]]
 
 _OFFSETS = np.linspace(-1, 1, 17, dtype=np.float32)
 _BETWEEN = (_OFFSETS[1:] + _OFFSETS[:-1]) / 2
 _COS, _SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
+_PROBES = np.array([[-0.6], [0], [0.6]]) * RAYS  # where along a ray nothing may hide it
 _LEAST_STEP = 3.0  # grey levels
+_RAYS_ALIKE = 3  # neighbouring rays err together, so this many count as one
+_LEAST_SCATTER = 0.001  # radii
 
 
 class Steps(NamedTuple):
@@ -36,7 +39,7 @@ def find_steps(
         abs(points.imag - (height - 1) / 2) < height / 2 - reach
     )
     if visible is not None:
-        seen &= visible(points)
+        seen &= visible((points + reach * _PROBES).ravel()).reshape(_PROBES.shape).all(axis=0)
     if not seen.any():
         return Steps(np.zeros(len(seen), np.float32), seen, seen)
 
@@ -51,6 +54,27 @@ def find_steps(
     clear &= step > agreement * np.abs(slope).sum(axis=1)
     weights = np.maximum(slope - 0.4 * slope.max(axis=1, keepdims=True), np.float32(1e-9))
     return Steps(np.float32(reach) * (weights @ _BETWEEN) / weights.sum(axis=1), clear, seen)
+
+
+def likeliest_oval(
+    expected: NDArray[np.floating],
+    doubt: NDArray[np.floating],
+    radii: NDArray[np.floating],
+    clear: NDArray[np.bool_],
+) -> NDArray[np.floating]:
+    """Amounts of `OVAL_WAVES`, given those `expected` and the `radii` found on `clear` rays.
+
+    `doubt` is the standard deviation of each expected amount, in radii. A crisp edge overrules
+    the expectation; a ragged or short one hardly moves it.
+    """
+    radius, waves = expected[0], OVAL_WAVES[clear]
+    surprise, change = (radii[clear] - waves @ expected) / radius, np.zeros(len(expected))
+    for _ in range(3):  # each pass gives stray points less weight
+        residuals = np.abs(surprise - waves @ change)
+        scatter = max(1.48 * median(residuals), _LEAST_SCATTER)
+        weighted = waves.T / (_RAYS_ALIKE * (scatter**2 + (residuals / 2) ** 2))
+        change = np.linalg.solve(weighted @ waves + np.diag(doubt**-2), weighted @ surprise)
+    return np.asarray(expected + change * radius)
 
 
 def median(values: NDArray[np.floating]) -> float:

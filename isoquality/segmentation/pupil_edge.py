@@ -6,16 +6,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Pixels, fit_circle
-from isoquality.outline import ANGLES, RAYS, Outline
-from isoquality.segmentation.edges import Visible, find_steps
+from isoquality.outline import ANGLES, OVAL_WAVES, RAYS, Outline
+from isoquality.segmentation.edges import Visible, find_steps, likeliest_oval
 
 _AGREEMENT = 0.5
 _LEAST_CLEAR_SHARE = 0.3  # of the rays in view
-_FREE_FIT_SHARE = 0.6  # of the edge; a shorter arc cannot fix a circle by itself
+_DOUBT = np.array([0.05, 0.05, 0.08, 0.01, 0.01])  # size, x, y and both kinds of ovalness
 
 
 class TracedPupil(NamedTuple):
-    outline: Outline  # complete: the rough outline stands in where the edge was not seen
+    outline: Outline  # complete: an oval stands in where the edge was not seen
     seen: NDArray[np.bool_]  # for each angle
 
     @property
@@ -33,10 +33,13 @@ def trace_pupil(
     """
     shift, clear, seen = find_steps(grey, rough, reach, visible, _AGREEMENT)
     if clear.sum() <= _LEAST_CLEAR_SHARE * seen.sum():
-        return TracedPupil(rough, np.zeros_like(seen))
-    bridged = np.interp(ANGLES, ANGLES[clear], shift[clear], period=2 * np.pi)
-    traced = rough.centre + (rough.radii + bridged) * RAYS
-    fitted = traced[clear] if clear.mean() >= _FREE_FIT_SHARE else traced
-    circle = fit_circle(fitted.real, fitted.imag)
+        clear, radii = np.zeros_like(seen), OVAL_WAVES @ rough.oval
+    else:
+        # Where it is hidden, a pupil is taken to be as round as its visible part allows.
+        found = rough.radii + shift
+        radii = OVAL_WAVES @ likeliest_oval(rough.oval * (1, 1, 1, 0, 0), _DOUBT, found, clear)
+        radii += np.interp(ANGLES, ANGLES[clear], (found - radii)[clear], period=2 * np.pi)
+    traced = rough.centre + radii * RAYS
+    circle = fit_circle(traced.real, traced.imag)
     around = Outline.through(traced, complex(circle.x, circle.y))
     return TracedPupil(Outline(circle, around.radii), clear)

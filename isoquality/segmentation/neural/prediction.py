@@ -19,7 +19,7 @@ IRIS, PUPIL, OPENING = range(3)
 _LOGIT_LEVELS = 16  # grey levels for one logit, with 0 at 127.5
 _RAY_COS, _RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 _RAY_STEPS = (np.arange(24, dtype=np.float32) + 0.5) / 12  # out to twice the pupil's radius
-_EDGE_REACH = 0.05  # iris radii within which the true pupil edge is sought
+_EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
 _LARGEST_RATIO = 0.95
 _BITS = _OPEN, _LASH, _GLARE = 4, 8, 16  # above the two bits of sclera, iris or pupil
 

@@ -85,12 +85,12 @@ def change_pupil_size(eye: Canvas, rng: np.random.Generator) -> None:
     )
 
 
-def lower_lid(eye: Canvas, rng: np.random.Generator) -> None:
+def lower_lid(eye: Canvas, rng: np.random.Generator, share: float | None = None) -> None:
     """Slide the upper lid down, sometimes until the eye is shut."""
     (upper, lower), (x, y) = eye.lids(), eye.grid()
     if upper.min() < 3:
         return
-    share = min(rng.uniform(0.15, 1.45), 1.0)
+    share = share or min(rng.uniform(0.15, 1.45), 1.0)
     drop = np.asarray(cv2.blur(share * (lower - upper)[None], (9, 1)), np.float32)
     lid = upper + drop + (1 if share == 1 else 0)
     # The skin stretches: the further above the lid, the less it moves.
@@ -101,6 +101,23 @@ def lower_lid(eye: Canvas, rng: np.random.Generator) -> None:
     eye.grey = blend(eye.grey, skin, step(lid + 1 - y, 2) * step(drop, 2))
     eye.opening = eye.opening * step(y - lid) * (share < 1)
     add_lashes(eye, rng, lid[0], drop[0] > 1)
+
+
+def squint(eye: Canvas, rng: np.random.Generator) -> None:
+    """Slide the lower lid up, and often the upper one down."""
+    (upper, lower), (x, y) = eye.lids(), eye.grid()
+    if lower.max() > len(y) - 3:
+        return
+    rise = np.asarray(cv2.blur(rng.uniform(0.1, 0.42) * (lower - upper)[None], (9, 1)), np.float32)
+    lid = lower - rise
+    moved = y + rise * np.exp(np.minimum(lid - y, 0) / (rng.uniform(1, 2) * eye.radius + rise))
+    skin = cv2.remap(
+        eye.grey, x, np.float32(1) * moved, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
+    eye.grey = blend(eye.grey, skin, step(y - lid + 1, 2) * step(rise, 2))
+    eye.opening = eye.opening * step(lid - y)
+    if rng.random() < 0.5:
+        lower_lid(eye, rng, rng.uniform(0.1, 0.4))
 
 
 def add_lashes(
@@ -191,7 +208,8 @@ _ALTERATIONS = (
     (0.06, cloud_pupil),
     (0.10, add_glints),
     (0.07, add_eyeliner),
-    (0.10, lower_lid),
+    (0.08, lower_lid),
+    (0.08, squint),
     (0.12, add_lashes),
     (0.03, add_hairs),
     (0.14, add_glasses),

@@ -105,7 +105,7 @@ class Refiner(nn.Module):
         shape_logits, hider_logits, verdict = self.logits(image)
         covers, open_eye = shape_logits.sigmoid(), hiders[:, 2:]
         pixels = entropy(shape_logits, shapes, weights) * 3
-        pixels += entropy(hider_logits, hiders[:, :2], open_eye) * 2
+        pixels += entropy(hider_logits, hiders[:, :2], open_eye) * 5
         # The circles are what users read, so they are trained for directly.
         misplaced = (_circles(covers[:, :2]) - _circles(shapes[:, :2])).abs()
         circles = (misplaced * weights[:, :2, :1, 0]).mean() / CROP_RADIUS

@@ -24,8 +24,8 @@ from isoquality.training.segmenter.masks import example_from_labels, labelled_im
 from isoquality.training.segmenter.networks import Locator, Refiner
 from isoquality.training.segmenter.self_labelling import box_labelled, lures, self_labelled
 
-_ROUNDS = (0.12, 0.22, 0.66)  # shares of the steps
-_LOCATOR_STEPS = 0.45  # of the refiner's
+_ROUNDS = (0.08, 0.15, 0.77)  # shares of the steps
+_LOCATOR_STEPS = 0.35  # of the refiner's
 _MOST_RENDERED = 9000
 
 
@@ -85,8 +85,9 @@ def _own_examples(folder: Path) -> list[Example]:
 
 def drawn_sources(count: int, rng: np.random.Generator) -> list[Source]:
     return [
-        Source(list(sources.rendered_examples(count, rng)), 0.3, alteration_rate=0.3),
-        Source(list(sources.clutter_examples(count // 10 + 1, rng)), 0.02),
+        Source(list(sources.rendered_examples(count, rng)), 0.34, alteration_rate=0.25),
+        Source(list(sources.clutter_examples(count // 10 + 1, rng)), 0.015),
+        Source(list(sources.round_things(count // 10 + 1, rng)), 0.012),
     ]
 
 
@@ -96,7 +97,7 @@ def public_sources(root: Path, interval_circles: Path | None) -> list[Source]:
         raise SettingsError(f"{root}: training needs casia-interval here, and --interval-circles")
     circles = read_circles(interval_circles)
     interval = (interval_example(root, p, circles[p.name]) for p in paths if p.name in circles)
-    faces = [sources.portrait_example(*each) for each in sources.portraits(root, held_out=False)]
+    faces = [sources.scene_example(*each) for each in sources.portraits(root, held_out=False)]
     return [
         Source([example for example in interval if example], 0.26),
         Source(list(sources.eyedataset_examples(root, "eyedataset-synthetic")), 0.01),
@@ -117,7 +118,7 @@ def guessed_sources(root: Path, segmenter: NeuralSegmenter) -> list[Source]:
     close_ups = [(load_image(path), [boxes[path.stem]]) for path in ubiris]
     older = sorted(root.glob("ubiris-v1/*/*"))
     faces = list(sources.portraits(root, held_out=False))
-    scenes = [sources.portrait_example(*each) for each in faces]
+    scenes = [sources.scene_example(*each) for each in faces]
     scenes += map(sources.unlabelled_example, sources.photographs(root))
     return [
         Source([lure for scene in scenes for lure in lures(segmenter, scene)], 0.04),

@@ -25,7 +25,7 @@ from isoquality.training.segmenter.sources import circle_in
 
 _LEAST_PRESENCE = 0.7
 _LEAST_AGREEMENT = 0.9  # IoU of an image's and its mirror image's visible iris
-_RADIUS_SPREAD = 0.1  # among images of one eye
+_RADIUS_SPREAD = 0.13  # among images of one eye
 _LEAST_BOX_OVERLAP = 0.55
 _KNOWN_REACH = 1.8
 

@@ -9,33 +9,39 @@ import numpy as np
 
 from isoquality.geometry import Box, Circle
 from isoquality.image import Image, load_image
+from isoquality.outline import Outline
 from isoquality.segmentation.neural.views import level_for
 from isoquality.synthetic import Eye, random_eye, render
 from isoquality.synthetic.fields import smooth_noise
+from isoquality.synthetic.renderer import glints
+from isoquality.synthetic.sampling import random_glints
 from isoquality.training.public_sets import images_of
 from isoquality.training.segmenter.example import Example, stack, with_guessed_hiders
 from isoquality.training.segmenter.masks import example_from_labels
 
 _MRL_OPEN_FIELD = 4
-_PORTRAIT_SIDE = 1100  # pixels kept of a portrait that teaches what is no iris
+_SCENE_SIDE = 1100  # pixels kept of a picture that teaches what is no iris
 
 
 def _varied_eye(rng: np.random.Generator) -> Eye:
     """`random_eye`, and the cases that it leaves out."""
     eye, kind = random_eye(rng, 320, 240), rng.random()
     if kind < 0.04:
-        return replace(eye, upper_lid=-eye.lower_lid, lash_droop=rng.uniform(0.5, 1))
-    if kind < 0.08:  # a slit
-        return replace(eye, upper_lid=rng.uniform(-0.2, 0.3), lower_lid=rng.uniform(0.35, 0.7))
+        lid = rng.uniform(0.2, 1.1)
+        return replace(eye, upper_lid=-lid, lower_lid=lid, lash_droop=rng.uniform(0.5, 1))
+    if rng.random() < 0.1:  # narrow lids, down to a slit
+        eye = replace(eye, upper_lid=rng.uniform(-0.05, 0.55), lower_lid=rng.uniform(0.2, 0.75))
+    if kind < 0.1:
+        return replace(eye, lashes=rng.uniform(1.2, 2.5), lash_droop=rng.uniform(0.6, 1))
     if kind < 0.16:  # a test chart: lids wide apart, little or no decoration
         lids = rng.uniform(1.1, 3.0) + rng.uniform(0, 0.3, 2)
         eye = replace(eye, upper_lid=lids[0], lower_lid=lids[1], glasses=False, eyeliner=0)
         return replace(eye, shading=rng.choice([0, 0.5]), lashes=rng.choice([0, 1]))
-    if kind < 0.28:  # a dark iris in visible light
+    if kind < 0.26:  # a dark iris in visible light
         level = eye.sclera_level * rng.uniform(0.12, 0.4)
         return replace(eye, iris_level=level, pupil_level=level * rng.uniform(0.3, 0.9))
     if kind < 0.33:  # a faint limbus, or a sclera in shadow
-        return replace(eye, sclera_level=eye.iris_level * rng.uniform(0.75, 1.15))
+        return replace(eye, sclera_level=eye.iris_level * rng.uniform(0.7, 1.15))
     if kind < 0.38:  # a faint pupil, or red-eye
         return replace(eye, pupil_level=min(255, eye.iris_level * rng.uniform(0.5, 1.3) ** 1.5))
     if kind < 0.45:  # a displaced or misshapen pupil
@@ -80,6 +86,26 @@ def clutter_examples(count: int, rng: np.random.Generator) -> Iterator[Example]:
         yield Example(stack(grey))
 
 
+def round_things(count: int, rng: np.random.Generator) -> Iterator[Example]:
+    """Cups, wheels, balls and craters: round, often ringed, and with no lids or sclera."""
+    y, x = np.ogrid[-120:120, -160:160]
+    for _ in range(count):
+        radius, squeeze = rng.uniform(35, 60), rng.choice([1, rng.uniform(0.6, 1)])
+        ground = rng.uniform(0, 25) * smooth_noise(rng, (240, 320), 2 ** rng.uniform(1, 6))
+        grey = rng.uniform(0, 255) + ground
+        # Exactly two rings on a plain ground could be a test chart's eye.
+        rings = rng.choice([1, 4, 5, 7])
+        for size in np.sort(radius * np.append(rng.uniform(0.2, 2.4, rings - 1), 1))[::-1]:
+            (right, down), slope = rng.normal(0, 0.06 * size, 2), rng.normal(0, 35 / size, 2)
+            cover = np.clip(size - np.hypot(x - right, (y - down) / squeeze), 0, 1)
+            shade = rng.uniform(0, 255) + slope[0] * x + slope[1] * y + ground * rng.random()
+            grey = grey + (shade - grey) * cover
+        middle = Circle(160, 120, radius)
+        if rng.random() < 0.5:
+            grey += glints(grey.shape, random_glints(rng), Outline.of_circle(middle))[0]
+        yield Example(stack(np.clip(grey, 0, 255).astype(np.uint8)), lure=middle)
+
+
 def eyedataset_examples(root: Path, name: str) -> Iterator[Example]:
     for path in sorted((root / name / "images").glob("*.jpg")):
         mask = root / name / "masks" / f"{path.stem}.png"
@@ -111,11 +137,13 @@ def mrl_images(root: Path, is_open: bool) -> list[Path]:
 
 
 def unlabelled_example(path: Path) -> Example:
-    return Example(stack(load_image(path).grey))
+    return scene_example(load_image(path), [])
 
 
 def photographs(root: Path) -> list[Path]:
-    return sorted([*root.glob("lytro/*/*-A.jpg"), *root.glob("focus-stack/*/*00[26].*")])
+    """Pictures without eyes; `photographs/` may hold any."""
+    patterns = ("lytro/*/*-A.jpg", "focus-stack/*/*00[26].*", "photographs/*")
+    return sorted(path for pattern in patterns for path in root.glob(pattern))
 
 
 def portraits(root: Path, held_out: bool) -> Iterator[tuple[Image, list[Box]]]:
@@ -151,6 +179,6 @@ def circle_in(box: Box) -> Circle:
     )
 
 
-def portrait_example(image: Image, boxes: list[Box]) -> Example:
+def scene_example(image: Image, boxes: list[Box]) -> Example:
     whole = Example(stack(image.grey), others=tuple(map(circle_in, boxes)))
-    return whole.halved(level_for(max(image.grey.shape) / _PORTRAIT_SIDE))
+    return whole.halved(level_for(max(image.grey.shape) / _SCENE_SIDE))
