@@ -42,12 +42,17 @@ def cut(samples: NDArray[Any], window: Box) -> NDArray[Any]:
 
 
 def masked(grey: Pixels, segmentation: Segmentation, window: Box) -> Pixels:
-    """The eye's opening is taken as convex, so that no lash or glint in it is painted as lid."""
-    seen = segmentation.labels(window) != Label.OTHER
+    """The window of an image, masked.
+
+    The eye's opening is taken as convex, so that no lash or glint in it is painted as lid.
+    """
+    # Where the window passes a side of the frame, the sclera goes on to the side of the crop.
+    columns = np.arange(window.left, window.right).clip(0, grey.shape[1] - 1) - window.left
+    seen = segmentation.labels(window).take(columns, axis=1, mode="clip") != Label.OTHER
     disc = segmentation.iris.disc(window)
     _, parts = cv2.connectedComponents(cv2.dilate(seen.view(np.uint8), BORDER))
     eye = seen & np.isin(parts, np.unique(parts[seen & disc]))  # without strays on the skin
     opening = np.zeros(window.shape, np.uint8)
     if eye.any():
         cv2.fillConvexPoly(opening, cv2.convexHull(cv2.findNonZero(eye.view(np.uint8))), 1)
-    return paint(grey, eyelids=opening == 0, sclera=(opening == 1) & ~disc)
+    return paint(cut(grey, window), eyelids=opening == 0, sclera=(opening == 1) & ~disc)

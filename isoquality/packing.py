@@ -217,8 +217,9 @@ def _shaped(
     if kind == "vga":
         return cropping.cut(samples, cropping.vga_window(segmentation.iris, frame))
     window = cropping.cropped_window(segmentation.iris)
-    cropped = cropping.cut(samples, window)
-    return cropping.masked(cropped, segmentation, window) if kind == "masked" else cropped
+    if kind == "masked":
+        return cropping.masked(samples, segmentation, window)
+    return cropping.cut(samples, window)
 
 
 def _scored(

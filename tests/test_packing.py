@@ -52,6 +52,9 @@ def test_a_crop_is_black_past_the_frame_and_vga_stays_inside_it():
     assert not crop[:, :60].any()
     assert np.array_equal(crop[:, 60:], pixels[130:370, :260])
     assert np.array_equal(stored(packed(corner, kind="vga")), pixels[10:490, :640])
+    assert (
+        stored(packed(Eye(iris=Circle(130.0, 240.0, 100.0)), kind="masked"))[120, :20] == 200
+    ).all()
     with pytest.raises(RecordError, match="too small for VGA"):
         packed(pixels=pixels[:400], kind="vga")
 
@@ -183,7 +186,7 @@ def test_level3_margins_and_centring(kind, window, found):
 def test_level3_masks():
     iris = Circle(168, 126, 105)
     plain = rendered(GOOD).pixels[WINDOW.slices]
-    masked = cropping.masked(plain, TRUTH, WINDOW)
+    masked = cropping.masked(rendered(GOOD).pixels, TRUTH, WINDOW)
     assert level3(masked, iris, kind="masked") == []
     assert level3(stored(packed(kind="masked", max_bytes=4000)), iris, kind="masked") == []
     assert level3(masked, iris, kind="cropped") == ["mask.unstated"]

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from isoquality.cli.app import BAD_INPUT, REJECTED, app, new_group
-from isoquality.cli.options import BitDepthOption, ModelsOption, SegmenterOption
+from isoquality.cli.options import BitDepthOption, ModelsOption, SegmenterOption, starting_up
 
 record = new_group("Show, check, extract, pack and convert iris records.")
 app.add_typer(record, name="record")
@@ -56,16 +56,17 @@ def check(
     models: ModelsOption = None,
 ) -> None:
     """Check records against their formats. Exit status 1 if one fails, 2 if one is unreadable."""
-    from isoquality.output.findings import report_text
-    from isoquality.output.sink import complain, write_out
-    from isoquality.records import check_record
+    with starting_up():
+        from isoquality.output.findings import report_text
+        from isoquality.output.sink import complain, write_out
+        from isoquality.records import check_record
 
-    level3 = None
-    if level == 3:
-        from isoquality.assessment import Assessor
-        from isoquality.conformance.level3 import Level3
+        level3 = None
+        if level == 3:
+            from isoquality.assessment import Assessor
+            from isoquality.conformance.level3 import Level3
 
-        level3 = Level3(Assessor(segmenter=segmenter, models=models).segment)
+            level3 = Level3(Assessor(segmenter=segmenter, models=models).segment)
     status = 0
     for file in files:
         report = check_record(file, profile=profile, level3=level3, strict=strict)
@@ -144,15 +145,16 @@ def pack(
     bit_depth: BitDepthOption = None,
 ) -> None:
     """Make a record from eye images. Exit status 1, and no file, if a sample is refused."""
-    from isoquality.assessment import Assessor
-    from isoquality.conformance.level3 import Level3
-    from isoquality.output.findings import tell_changes
-    from isoquality.output.sink import complain
-    from isoquality.output.table import notes
-    from isoquality.packing import Packing, RejectedError, pack_to_file, parse_missing
-    from isoquality.policy import DEFAULT
-    from isoquality.records import check_record, load_metadata
-    from isoquality.records.model import Eye
+    with starting_up():
+        from isoquality.assessment import Assessor
+        from isoquality.conformance.level3 import Level3
+        from isoquality.output.findings import tell_changes
+        from isoquality.output.sink import complain
+        from isoquality.output.table import notes
+        from isoquality.packing import Packing, RejectedError, pack_to_file, parse_missing
+        from isoquality.policy import DEFAULT
+        from isoquality.records import check_record, load_metadata
+        from isoquality.records.model import Eye
 
     packing = Packing(
         to,

@@ -134,7 +134,7 @@ def _fields(item: Representation, idc: int) -> tuple[dict[int, str], bytes | Non
 
 def _image_fields(item: Representation, kept: dict[int, str]) -> dict[int, str]:
     image = item.payload
-    codec = ("jp2" if image.codec == "j2k" else image.codec), item.lossy
+    codec = ("jp2", item.lossy) if image.codec in ("jp2", "j2k") else (image.codec, False)
     space = kept.get(13, "")
     fields = {number: kept.get(number, usual) for number, usual in NO_SCALE.items()} | {
         6: str(image.width),

@@ -31,6 +31,7 @@ _MODELLED = (
 _ROOT = {"BIRInfo/Integrity": "false"}
 _DATES = ("CreationDate", "NotValidBefore", "NotValidAfter")
 _MOST_SCHEMA_FINDINGS = 100
+_LONGEST_BRANCH = 60  # characters; a longer path is foreign, and every leaf would repeat it
 
 
 def _ids(*names: str) -> list[str]:
@@ -97,7 +98,7 @@ def _leaves(parent: Element, path: str = "") -> Iterator[tuple[str, str]]:
             yield from ((f"others/{entry.get('key')}", entry.text or "") for entry in child)
         elif name == "Others":
             yield f"others/{child.findtext('{*}Key')}", child.findtext("{*}Value") or ""
-        elif name != "BIR" and len(child):
+        elif name != "BIR" and len(child) and len(path + name) < _LONGEST_BRANCH:
             yield from _leaves(child, f"{path}{name}/")
         elif name != "BIR":
             yield path + name, (child.text or "").strip()

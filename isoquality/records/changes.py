@@ -38,7 +38,8 @@ def described(part: Part, prefix: str = "") -> dict[str, Any]:
         if isinstance(value, Payload):
             assert isinstance(part, Representation)
             fields["image"] = f"{_describe_image(value)}, SHA-256 {value.sha256[:8]}…"
-            fields["image loss"] = "lossy" if part.lossy else "lossless"
+            if value.lossy is not None or part.history == "lossless":  # else it is in doubt
+                fields["image loss"] = "lossy" if part.lossy else "lossless"
         elif isinstance(value, Part):
             fields |= described(value, f"{name}.")
         elif name == "extras":

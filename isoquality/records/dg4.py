@@ -14,7 +14,7 @@ _DATA_GROUP, _GROUP, _COUNT, _TEMPLATE, _HEADER, _PADDING = 0x76, 0x7F61, 0x02, 
 _PLAIN_BLOCK, _CONSTRUCTED_BLOCK = 0x5F2E, 0x7F2E
 _VERSION, _TYPE, _SUBTYPE, _OWNER, _FORMAT_TYPE = 0x80, 0x81, 0x82, 0x87, 0x88
 _IRIS = 0x10
-_OPTIONAL_TAGS = (0x80, 0x83, 0x84, 0x85, 0x86)
+_MODELLED = (_SUBTYPE, _OWNER, _FORMAT_TYPE)
 _SHARES = "in the previous template"
 
 
@@ -72,7 +72,8 @@ def _read_template(template: Tlv, log: Log) -> list[Representation]:
     eye = EYES.get(int.from_bytes(subtype), "unknown")
     items = wrapping.unwrapped(inner, eye, FORMAT, iso2005.FORMAT, log)
     plain = _header(items, inner.format)
-    stated = {tag: header[tag].value if tag in header else b"" for tag in (_TYPE, *_OPTIONAL_TAGS)}
+    stated = {_VERSION: b"", _TYPE: b""}  # an empty value marks a member that is left out
+    stated |= {tag: node.value for tag, node in header.items() if tag not in _MODELLED}
     kept = {f"tag {t:02X}": v.hex() for t, v in stated.items() if v != plain.get(t, b"")}
     marks = [kept, *[{_SHARES: "1"}] * (len(items) - 1)]
     return [
@@ -124,11 +125,11 @@ def write(record: Record) -> bytes:
 def _write_template(record: Record, items: list[Representation]) -> bytes:
     content = wrapping.content_format(record, items[0], FORMAT, (iso2005.FORMAT, iso39794.FORMAT))
     header, kept = _header(items, content), extras_of(items[0].extras, FORMAT)
-    for tag in _OPTIONAL_TAGS:
-        with suppress(KeyError, ValueError):
-            header[tag] = bytes.fromhex(kept[f"tag {tag:02X}"])
-    if kept.get(f"tag {_TYPE:02X}") == "":
-        del header[_TYPE]
+    for name, value in kept.items():
+        with suppress(ValueError):
+            tag = int.from_bytes(bytes.fromhex(name.removeprefix("tag ")))
+            if tag not in _MODELLED and not (tag == _TYPE and value):  # the type is always iris
+                header[tag] = bytes.fromhex(value)
     members = b"".join(write_tlv(tag, value) for tag, value in sorted(header.items()) if value)
     inner = wrapping.write_iso(items, content)
     if content == iso39794.FORMAT:

@@ -2,6 +2,7 @@
 
 import re
 import struct
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from isoquality.records.model import Codec
@@ -16,9 +17,10 @@ _SIGNATURES: dict[Codec, tuple[bytes, ...]] = {
 }
 _PNG_CHANNELS = {0: 1, 2: 3, 3: 3, 4: 2, 6: 4}  # by colour type; 3 is a palette
 _JPEG_FRAMES = {*range(0xC0, 0xD0), 0xF7} - {0xC4, 0xC8, 0xCC}
-_JPEG_LS_FRAME, _CODING_STYLE = 0xF7, 0x52
+_JPEG_LS_FRAME = 0xF7
+_CODING_STYLE, _COMPONENT_STYLE, _TILE_PART, _TILE_DATA = 0x52, 0x53, 0x90, 0x93
 _PNM = re.compile(rb"P([56])" + rb"(?:\s|#[^\n]*\n)++(\d{1,9})" * 3 + rb"\s")
-_MOST_SEGMENTS = 1000
+_MOST_SEGMENTS = 100_000
 
 
 class Header(NamedTuple):
@@ -30,6 +32,7 @@ class Header(NamedTuple):
     lossy: bool | None = False
     interlaced: bool = False
     tiles: int = 1
+    blocks: int = 1  # code blocks, roughly
 
 
 def codec_of(data: bytes) -> Codec:
@@ -79,26 +82,57 @@ def _codestream(data: bytes, start: int = 0) -> Header:
     )
     tile_width, tile_height, tile_left, tile_top = tiling
     tiles = ((tile_left - right) // tile_width) * ((tile_top - bottom) // tile_height)
-    irreversible = data[_find_segment(data, start + 2, {_CODING_STYLE}) + 13] == 0
-    size = right - left, bottom - top
-    return Header("j2k", *size, (depth & 0x7F) + 1, channels, irreversible or None, tiles=tiles)
+    styles = list(_coding_styles(data, start + 2))
+    lossy = any(parameters[4] == 0 for parameters in styles) or None  # the 9-7 wavelet
+    width, height = right - left, bottom - top
+    blocks = round(width * height * channels * max(map(_blocks_per_pixel, styles)))
+    return Header("j2k", width, height, (depth & 0x7F) + 1, channels, lossy, False, tiles, blocks)
+
+
+def _coding_styles(data: bytes, position: int) -> Iterator[bytes]:
+    """The parameters of each style: the image's, and any for one component or tile."""
+    part_end = 0
+    for _ in range(_MOST_SEGMENTS):
+        if position + 12 > len(data) or data[position] != 0xFF:
+            return
+        marker, length, part_length = struct.unpack_from(">xBHxxI", data, position)
+        if marker in (_CODING_STYLE, _COMPONENT_STYLE):
+            yield data[position + (9 if marker == _CODING_STYLE else 6) : position + 2 + length][
+                :38
+            ]
+        elif marker == _TILE_PART:
+            part_end = position + part_length
+        elif marker == _TILE_DATA and part_end <= position:  # the last part, which has no length
+            return
+        position = part_end if marker == _TILE_DATA else position + 2 + length
+    raise ValueError
+
+
+def _blocks_per_pixel(parameters: bytes) -> float:
+    """A code block is no larger than its precinct; sizes are powers of two."""
+    across, down = parameters[1] + 2, parameters[2] + 2
+    finest_first = reversed(parameters[5:] or b"\xff")
+    return sum(
+        0.5 ** (2 * level + min(across, (precinct & 15) - 1) + min(down, (precinct >> 4) - 1))
+        for level, precinct in enumerate(finest_first)
+    )
 
 
 def _jpeg(data: bytes) -> Header:
-    frame = _find_segment(data, 2, _JPEG_FRAMES)
+    frame = _find_frame(data)
     depth, height, width, channels = struct.unpack_from(">BHHB", data, frame + 4)
     if data[frame + 1] == _JPEG_LS_FRAME:
         return Header("jpeg-ls", width, height, depth, channels, lossy=None)
     return Header("jpeg", width, height, depth, channels, lossy=True)
 
 
-def _find_segment(data: bytes, position: int, markers: set[int]) -> int:
-    """JPEG and JPEG 2000 both chain segments as FF, a marker and a 16-bit length."""
+def _find_frame(data: bytes) -> int:
+    position = 2
     for _ in range(_MOST_SEGMENTS):
         lead, marker, length = struct.unpack_from(">BBH", data, position)
         if lead != 0xFF:
             break
-        if marker in markers:
+        if marker in _JPEG_FRAMES:
             return position
         position += 1 if marker == 0xFF else 2 + length
     raise ValueError

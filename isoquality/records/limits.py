@@ -5,6 +5,9 @@ MAX_REPRESENTATIONS = 1000
 MAX_PARTS = 100_000  # XML elements, DER or BER objects, ANSI/NIST fields, quality blocks
 MAX_XML_DEPTH = 32
 MAX_XML_CHILDREN = 2000  # of one element
+MAX_XML_NAME = 200  # characters, with the namespace
 MAX_IMAGE_PIXELS = 25_000_000
 MAX_IMAGE_CHANNELS = 4
-MAX_JPEG2000_TILES = 4096  # the decoder sets memory aside for each
+# The decoder sets memory aside for each of these, however few bytes describe them.
+MAX_JPEG2000_TILES = 4096
+MAX_JPEG2000_BLOCKS = 200_000

@@ -41,7 +41,7 @@ def find_paint(grey: Pixels, level: int) -> Mask:
 
 
 def is_masked(representation: Representation, grey: Pixels) -> bool:
-    """By the record's word or, in a format that has no kinds, by the paint."""
-    if representation.kind is not None:
-        return representation.kind == "masked"
+    """By the record's word or by the paint: a 2005 record has no kind, so conversions lose it."""
+    if representation.kind == "masked":
+        return True
     return all(find_paint(grey, level).any() for level in (EYELID_GREY, SCLERA_GREY))

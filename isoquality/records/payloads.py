@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
+from isoquality.records import limits
 from isoquality.records.findings import Log
 from isoquality.records.headers import Header, codec_of, read_header
-from isoquality.records.limits import MAX_IMAGE_CHANNELS, MAX_IMAGE_PIXELS, MAX_JPEG2000_TILES
 from isoquality.records.model import Codec, Payload
 
 _RGB_DEPTHS = (24, 48)
@@ -60,9 +60,14 @@ def _both_jpeg2000(stated: Stated, image: Payload) -> bool:
 def _from_header(
     data: bytes, header: Header, stated: Stated, log: Log, offset: int | None
 ) -> Payload:
-    if header.channels > MAX_IMAGE_CHANNELS or header.tiles > MAX_JPEG2000_TILES:
-        limit = f"{MAX_IMAGE_CHANNELS} channels and {MAX_JPEG2000_TILES} tiles at most"
-        log.stop("file.limit", "image", limit, f"{header.channels} and {header.tiles}", offset)
+    _refuse_oversize(header.width, header.height, log, offset)
+    for name, count, limit in (
+        ("channels", header.channels, limits.MAX_IMAGE_CHANNELS),
+        ("tiles", header.tiles, limits.MAX_JPEG2000_TILES),
+        ("code blocks", header.blocks, limits.MAX_JPEG2000_BLOCKS),
+    ):
+        if count > limit:
+            log.stop("file.limit", "image", f"{limit} {name} at most", count, offset)
     size = header.width, header.height
     if (stated.width or size[0], stated.height or size[1]) != size:
         expected = f"{stated.width} × {stated.height}"
@@ -90,6 +95,6 @@ def _from_header(
 
 
 def _refuse_oversize(width: int, height: int, log: Log, offset: int | None) -> None:
-    if width * height > MAX_IMAGE_PIXELS:
-        limit = f"no more than the limit of {MAX_IMAGE_PIXELS:,} pixels"
+    if width * height > limits.MAX_IMAGE_PIXELS:
+        limit = f"no more than the limit of {limits.MAX_IMAGE_PIXELS:,} pixels"
         log.stop("file.limit", "image", limit, f"{width} × {height}", offset)

@@ -3,7 +3,7 @@
 from lxml import etree
 
 from isoquality.records.findings import Log
-from isoquality.records.limits import MAX_XML_CHILDREN, MAX_XML_DEPTH
+from isoquality.records.limits import MAX_XML_CHILDREN, MAX_XML_DEPTH, MAX_XML_NAME
 
 Element = etree._Element
 
@@ -18,7 +18,9 @@ class _Guard:
     def doctype(self, *_: object) -> None:
         self._log.stop("xml.syntax", "XML", "no document type or entities", "a DOCTYPE")
 
-    def start(self, _: str, attributes: dict[str, str]) -> None:
+    def start(self, name: str, attributes: dict[str, str]) -> None:
+        if max(map(len, (name, *attributes))) > MAX_XML_NAME:
+            self._log.stop("file.limit", "XML", f"names of {MAX_XML_NAME} characters at most", name)
         self._log.count_parts(1 + len(attributes))
         self._children[-1] += 1
         if len(self._children) > MAX_XML_DEPTH:

@@ -193,3 +193,18 @@ def test_assess_undoes_flips_and_takes_an_absent_eye_and_base64(cli):
     ]
     assert status == 0
     assert (rows[0]["iris"]["x"], rows[0]["iris"]["y"]) == pytest.approx((260, 200), abs=3)
+
+
+@pytest.mark.parametrize(
+    ("name", "accepted"),
+    [
+        ("mosip-masked-left-9-7.iir", True),
+        ("mosip-cropped-left-lossless.iir", True),
+        ("device-padded-to-307200.iir", True),
+        ("mosip-cropped-rgb-payload.iir", False),  # its top edge cuts the iris
+    ],
+)
+def test_a_devices_record_is_not_rejected_for_its_kind(cli, reference, name, accepted):
+    path = reference / "records/iso19794-6-2011" / name
+    assert iq.assess(path).accepted == accepted
+    assert ("[iris.centring]" in cli("record", "check", path).out) != accepted

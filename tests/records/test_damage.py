@@ -1,7 +1,6 @@
 """Damaged and oversized input gives our error or a finding, and little work."""
 
 import base64
-import struct
 import tracemalloc
 from contextlib import suppress
 
@@ -51,17 +50,15 @@ def test_changed_bytes_survive_checking_and_converting(format, place, new):
     survives(patched(data, int(place**2 * len(data)), new))
 
 
-def jp2_claiming(offset, *values):
+def codestream(side, tile, style=b""):
+    """`style` is a segment for the first tile's header."""
     data = image("jp2").data
-    return patched(data, data.index(b"\xff\x4f\xff\x51") + offset, struct.pack(">2I", *values))
+    data = data[data.index(b"\xff\x4f\xff\x51") :]
+    data = patched(patched(data, 8, side.to_bytes(4) * 2), 24, tile.to_bytes(4) * 2)
+    return iso2011(data.replace(b"\xff\x93", style + b"\xff\x93", 1), 10)
 
 
-def many_tiles():
-    data = jp2_claiming(8, 4000, 4000)
-    data = patched(data, data.index(b"ihdr") + 4, struct.pack(">2I", 4000, 4000))
-    return iso2011(data, 10)
-
-
+TINY_PRECINCTS = bytes.fromhex("FF53 000B 00 01 01 04 04 00 01 11 11")
 LAUGHS = b"".join(b'<!ENTITY a%d "%b">' % (n + 1, b"&a%d;" % n * 10) for n in range(9))
 BOMB = b'<!DOCTYPE BIR [<!ENTITY a0 "ha">' + LAUGHS + b']><BIR a="&a9;">&a9;</BIR>'
 REFUSED = {
@@ -80,7 +77,9 @@ REFUSED = {
     "ANSI length of 0": (b"1.001:0\x1d1.002:0502\x1c", "length that ends"),
     "huge PNG": (iso2011(samples.png_claiming(60_000, 60_000)), "25,000,000 pixels"),
     "huge raw image": (iso2011(b"x", 2, (65535, 65535)), "25,000,000 pixels"),
-    "many tiles": (many_tiles(), "4096 tiles"),
+    "many tiles": (codestream(4000, 16), "4096 tiles"),
+    "many precincts": (codestream(2000, 2000, TINY_PRECINCTS), "200000 code blocks"),
+    "long XML names": (BIR % (b"<%b/>" % (b"a" * 9000)), "200 characters"),
     "an image": (image().data, "a bare png image"),
     "nothing": (b"", "empty"),
     "other XML": (b"<irisImageData/>", "only CBEFF"),

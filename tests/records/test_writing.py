@@ -48,7 +48,7 @@ SPELLINGS = {
     "DG4": dg4(tlv("5F2E", iso2005((2, JP2)))),
     "DG4, empty": dg4(after=tlv("53", b"random")),
     "DG4, two eyes in a template": dg4(
-        tlv("5F2E", iso2005((2, JP2), (1, JP2))), header="820100860201028702010188020009"
+        tlv("5F2E", iso2005((2, JP2), (1, JP2))), header="82010086020102870201018802000990010A"
     ),
     "DG4 around DER": dg4(tlv("7F2E", tlv("A1", der())), header="810110820101870201018802002C"),
 }
@@ -161,6 +161,13 @@ def test_text_stays_text(format):
     assert (second.eye, second.image, second.absence) == ("right", None, "missing")
 
 
+def test_a_damaged_image_header_is_not_written():
+    broken = image().but(data=PNG[:12], lossy=True)
+    for format in FORMATS:
+        with pytest.raises(RecordError, match="damaged"):
+            written(format, eye(image=broken))
+
+
 def test_unknown_type_17_fields_are_kept():
     data = write_record(read_record(ansi({24: "254,000F,1", 200: "a,b;c"})), "ansi-nist").data
     assert b"\x1d17.024:254\x1f000F\x1f1\x1d17.200:a\x1fb\x1ec\x1d" in data
@@ -183,6 +190,12 @@ def test_the_5_3_wavelet_is_lossy_in_doubt(history, code):
         written("iso19794-6-2011", eye("left", "jp2", history=history))
     ).representations
     assert b"17.011:%b\x1d" % code in written("ansi-nist", item.but(agency="LAB"))
+
+
+def test_a_format_that_cannot_say_lossless_lists_that_and_loses_nothing():
+    result = write_record(record(eye()), "icao-dg4")
+    assert "representation 1: dropped image loss (lossless)" in result.changes
+    assert np.array_equal(decode_pixels(result.record.representations[0].image), pixels(4))
 
 
 def test_a_stated_loss_survives_a_format_without_the_field():
