@@ -1,6 +1,7 @@
 from functools import cache
 from itertools import product
 
+import cv2
 import numpy as np
 import pytest
 from scipy.optimize import minimize
@@ -23,7 +24,13 @@ def capture(person, take):
     iris = Circle(200 + 7 * take, 160 - 5 * take, 60 + 4 * take)
     pose = {"pupil_ratio": 0.33 + 0.03 * take, "roll": 2 * take, "upper_lid": 0.7 + 0.1 * person}
     drawn = render(Eye(400, 300, iris, identity=person, seed=person, **pose))
-    return (drawn.pixels[..., None] * [1, 0.8, 0.6]).astype(np.uint8), drawn.segmentation
+    marks = np.random.default_rng(person).normal(1, 0.05, (60, 60))
+    step = iris.radius / 7
+    placing = np.array([[step, 0, iris.x - 30 * step], [0, step, iris.y - 30 * step]])
+    marks = cv2.warpAffine(marks, placing, (400, 300), flags=cv2.INTER_CUBIC, borderValue=1)
+    on_skin = drawn.segmentation.labels(Box.of(marks)) == 0
+    grey = (drawn.pixels * np.where(on_skin, marks, 1)).clip(0, 255)
+    return (grey[..., None] * [1, 0.8, 0.6]).astype(np.uint8), drawn.segmentation
 
 
 @cache

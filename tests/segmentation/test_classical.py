@@ -39,6 +39,7 @@ def tinted(drawn):
         Eye(pupil_ratio=0.17, pupil_offset=(0.05, -0.03)),
         Eye(width=320, height=280, iris=Circle(160, 140, 110)),
         Eye(defocus=3, upper_lid=0.55),
+        Eye(pupil_ratio=0.76),
     ],
 )
 def test_circles_are_those_drawn(segment, eye):
@@ -55,6 +56,12 @@ def test_every_metric_is_near_that_of_the_exact_mask(segment, upper_lid):
     exact = measure(drawn.pixels, drawn.segmentation).metrics.model_dump()
     assert None not in found.values()
     assert found == pytest.approx(exact, abs=5)
+
+
+def test_the_pupil_of_a_half_closed_eye_is_not_taken_for_the_iris():
+    drawn = render(Eye(upper_lid=0.15, lower_lid=0.75))
+    found = load_segmenter("robust")(load_image(drawn.pixels))
+    assert found.iris.radius == pytest.approx(105, rel=0.05)
 
 
 def test_a_reflection_on_the_iris_is_labelled(segment):

@@ -1,6 +1,6 @@
 """A close look at one candidate: is it an iris, with a pupil inside and sclera beside it?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import hypot
 
 import numpy as np
@@ -28,8 +28,8 @@ RADIUS = 32  # of a candidate while it is verified
 LIMBUS_RADII = np.arange(28.0, 37.0)
 PUPIL_RADII = np.arange(4.0, 27.0)  # 12 to 81 % of the iris
 WHOLE_CIRCLE = 0.7  # the operator seldom passes this on a circle that a lid cuts
-FAINT_PUPIL = 0.35
-DISTINCT_EDGES = 8.0  # pixels between two circles, below which they may be one edge found twice
+FAINT_PUPIL, FAINT_LIMBUS = 0.35, 0.2  # values of the operator that chance reaches
+DISTINCT_EDGES = 6.5  # pixels between two circles, below which they may be one edge found twice
 CLEAR_PUPIL = 0.35  # log contrast with the iris beside it, at which a pupil is fully believed
 
 
@@ -54,16 +54,19 @@ def verify(
     view = inpainted(view, reflections)
     start = view.to_view(candidate)
     centres = around(start.x, start.y, 4)
-    arcs = arcs_of(edge_votes(operator.channels(view), 1.5), centres, LIMBUS_RADII)
+    votes = edge_votes(operator.channels(view), 1.5)
+    if inner is not None:
+        of_pupil, pupil = inner.whole_limbus_evidence, view.to_view(inner.iris)
+        # A wide pupil's own edge would outvote the limbus beside it.
+        votes[:, replace(pupil, radius=pupil.radius + 4).disc(Box.of(view.red))] = 0
+    arcs = arcs_of(votes, centres, LIMBUS_RADII)
     of_limbus, iris = best_circle(operator.arcs(arcs), centres, LIMBUS_RADII)
 
     if inner is None:
         of_pupil, pupil = _pupil_within(view, iris, reflections)
-    else:
-        of_pupil, pupil = inner.whole_limbus_evidence, view.to_view(inner.iris)
     gap = iris.radius - pupil.radius - hypot(iris.x - pupil.x, iris.y - pupil.y)
     of_pupil *= min(1, _pupil_contrast(view, iris, pupil) / CLEAR_PUPIL)
-    of_pupil *= min(1, max(0, gap) / DISTINCT_EDGES)
+    of_pupil *= min(1, max(0, gap) / DISTINCT_EDGES) * min(1, max(0, of_limbus) / FAINT_LIMBUS)
 
     # Lids cut an iris, so a whole dark circle counts for much as a pupil and little as a limbus.
     evidence = min(of_limbus, WHOLE_CIRCLE) + 0.4 * of_pupil + 4 * max(0, of_pupil - WHOLE_CIRCLE)
