@@ -10,7 +10,7 @@ from isoquality.settings import Settings, read_toml, validated
 
 BUILT_IN = Path(__file__).with_name("sensor_profile.toml")
 
-# `reported` is a value without a limit; `undecided`, one that firmware may have flattered.
+# `reported` is a value without a limit; `undecided`, one that firmware or noise may flatter.
 Outcome = Literal["pass", "fail", "undecided", "reported", "not measured"]
 
 
@@ -27,8 +27,8 @@ class Limits(Settings):
 
     def __str__(self) -> str:
         if self.min is None:
-            return "none" if self.max is None else f"≤ {self.max:g}"
-        return f"≥ {self.min:g}" if self.max is None else f"{self.min:g} to {self.max:g}"
+            return "none" if self.max is None else f"<= {self.max:g}"
+        return f">= {self.min:g}" if self.max is None else f"{self.min:g} to {self.max:g}"
 
     def outcome(self, value: float) -> Outcome:
         if self.min is None and self.max is None:
@@ -114,6 +114,9 @@ def judge_mtf(mtf: Mtf | None, profile: Profile) -> list[SensorCheck]:
         )
     frequency = profile.mtf.cycles_per_mm
     value = mtf.at(frequency) if mtf else None
+    doubt = 2 * max(edge.standard_error for edge in mtf.edges) if mtf else 0
+    if value is not None and profile.mtf.min is not None and 0 <= value - profile.mtf.min < doubt:
+        flags.append(f"noise (±{doubt:.3f}) may have carried it over the limit; use a longer edge")
     return [_check(f"MTF at {frequency:g} cycles/mm", value, profile.mtf, flags)]
 
 

@@ -102,7 +102,7 @@ def capture_requirements(captures: Captures, criteria: Criteria) -> list[Require
 
 
 def _pass_rate(accepted: Rate | None, criteria: Criteria) -> Requirement:
-    limit = f"≥ {100 * criteria.pass_rate:g} %" + (", at 95 % confidence" * criteria.confident)
+    limit = f">= {100 * criteria.pass_rate:g} %" + (", at 95 % confidence" * criteria.confident)
     outcome: Verdict = "undecided"
     if accepted is not None:
         low, high = (accepted.lower, accepted.upper) if criteria.confident else [accepted.rate] * 2

@@ -90,8 +90,11 @@ def _table(path: Path) -> Callable[[Doubles], Doubles]:
 
     rows = read_rows(path, required=("level", "light"))
     points = np.array([(row.decimal("level"), row.decimal("light")) for row in rows], float)
-    if len(points) < 2 or not np.isfinite(points).all():
-        raise TableError(f"{path}: needs two rows or more, each with a level and its light")
+    for row, point in zip(rows, points, strict=True):
+        if not np.isfinite(point).all():
+            raise row.error("needs a number for both level and light")
+    if len(points) < 2:
+        raise TableError(f"{path}: needs two rows or more")
     levels, light = points[points[:, 0].argsort()].T
     if levels[0] != 0 or levels[-1] != FULL_SCALE:
         raise TableError(f"{path}: levels must run from 0 to 255, whatever the bit depth")

@@ -38,6 +38,14 @@ def test_sharpening_cannot_buy_a_pass(cli, save):
     assert "overshoots" in outcome.out
 
 
+def test_an_mtf_within_its_noise_of_the_limit_is_undecided(cli, save, tmp_path):
+    command = ["sensor", "mtf", save("e.png", edge(), 8), "--pixels-per-mm", 16, "--json"]
+    measured = json.loads(cli(*command).out)["mtf_at_2_cycles_per_mm"]
+    (tmp_path / "p.toml").write_text(f"mtf.min = {measured - 0.005}")
+    outcome = cli(*command, "--profile", tmp_path / "p.toml")
+    assert (outcome.status, json.loads(outcome.out)["checks"][0]["outcome"]) == (1, "undecided")
+
+
 def test_denoising_cannot_buy_a_pass(cli, save):
     noise = np.random.default_rng(0).normal(150, 4, (2, 200, 200))
     raw = cli("sensor", "snr", *(save(f"{n}.png", noise[n]) for n in range(2)))

@@ -134,7 +134,7 @@ def test_a_wrong_tone_curve_is_named(declared):
     ("rows", "reason"),
     [
         ("0,0", "two rows"),
-        ("0,0\n255,", "two rows"),
+        ("0,0\n255,", "row 3: needs a number"),
         ("0,0\n1023,1", "0 to 255"),
         ("0,0\n100,2\n255,1", "must rise"),
     ],
