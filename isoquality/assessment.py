@@ -101,7 +101,7 @@ class Assessor:
         measured = measure(image.grey, segmentation, masked=masked)
         glasses = self._glasses(image, segmentation, masked)
         score = self.stages.scorer.score(measured) if self.stages.scorer else None
-        findings = self._findings(image, segmentation, measured, glasses, score)
+        findings = self._findings(image, segmentation, measured, glasses, score, sample.cropped)
         reasons, warnings = judge(findings, self.policy)
         result = self._result(
             sample,
@@ -139,14 +139,20 @@ class Assessor:
         measured: Measurements,
         glasses: Glasses,
         score: int | None,
+        cropped: bool,
     ) -> Findings:
         values = {k: v for k, v in measured.values().items() if not isinstance(v, str)}
+        skipped = set(measured.not_applicable)
+        if not self.stages.scorer:
+            skipped.add("score")
+        if cropped and measured.metrics.margin_adequacy:
+            skipped.add("margin_adequacy")  # it tells of the crop, unless that cuts the iris
         height, width = image.grey.shape
         largest_radius = min(width / _ROOM_ACROSS, height / _ROOM_DOWN)
         other = segmentation.other_iris if segmentation else None
         return Findings(
             values=values | {"score": score},
-            not_applicable=measured.not_applicable | (set() if self.stages.scorer else {"score"}),
+            not_applicable=skipped,
             iris_found=segmentation is not None,
             glasses=glasses.present,
             colour=image.rgb is not None,

@@ -29,6 +29,7 @@ class Sample:
     decode: Callable[[], Decoded] | None
     representation: int | None = None
     eye: EyeLabel | None = None
+    cropped: bool = False  # cut around the iris by whoever made the record
 
 
 def samples_in(
@@ -49,7 +50,8 @@ def _representations(content: bytes, name: str, bit_depth: int | None) -> list[S
     samples = []
     for number, held in enumerate(read_record(content, name=name).representations, 1):
         decode = partial(_decode, held, f"{name}, representation {number}", bit_depth)
-        samples.append(Sample(name, None if held.image is None else decode, number, held.eye))
+        cropped = held.kind in ("cropped", "masked")
+        samples.append(Sample(name, decode if held.image else None, number, held.eye, cropped))
     if not samples:
         raise RecordError(f"{name}: this record holds no iris image")
     return samples

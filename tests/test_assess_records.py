@@ -52,6 +52,14 @@ def test_a_masked_record_is_not_rejected_for_being_masked():
     assert not iq.assess(masked, policy="iso-29794-6").accepted
 
 
+@pytest.mark.parametrize(("top", "accepted"), [(124, True), (145, False)])
+def test_a_cropped_records_margin_rejects_only_if_the_iris_is_cut(top, accepted):
+    pixels = rendered(GOOD).pixels[top:366, 152:488]
+    policy = iq.Policy(limits={"margin_adequacy": {"min": 80}})
+    assert not iq.assess(pixels, policy=policy).accepted
+    assert iq.assess(record(held(pixels, kind="cropped")), policy=policy).accepted == accepted
+
+
 def test_an_absent_eye_is_no_error(cli, tmp_path):
     eyes = held(rendered(GOOD).pixels, eye="left"), Representation(eye="right", absence="missing")
     (tmp_path / "person.json").write_bytes(record(*eyes, to="json"))
