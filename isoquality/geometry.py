@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 Pixels = NDArray[np.uint8]
 Floats = NDArray[np.float32]
+Reals = NDArray[np.floating]  # of any precision
 
 
 class Box(NamedTuple):
@@ -60,7 +61,7 @@ class Circle:
         """From the centre to each pixel of `box`."""
         across = np.square(np.arange(box.left, box.right) - self.x).astype(np.float32)
         down = np.square(np.arange(box.top, box.bottom) - self.y).astype(np.float32)
-        return down[:, None] + across
+        return np.asarray(down[:, None] + across)
 
     def disc(self, box: Box) -> NDArray[np.bool_]:
         """Which pixels of `box` have their centre inside the circle or on it."""

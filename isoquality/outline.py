@@ -65,10 +65,12 @@ class Outline:
         With a `step`, one value for the centre of each block of that size.
         """
         x, y = np.meshgrid(
-            np.arange(box.left, box.right, step, np.float32) + ((step - 1) / 2 - self.circle.x),
-            np.arange(box.top, box.bottom, step, np.float32) + ((step - 1) / 2 - self.circle.y),
+            np.arange(box.left, box.right, step, dtype=np.float32)
+            + float((step - 1) / 2 - self.circle.x),
+            np.arange(box.top, box.bottom, step, dtype=np.float32)
+            + float((step - 1) / 2 - self.circle.y),
         )
-        distance, angle = cv2.cartToPolar(x.astype(np.float32), y.astype(np.float32))
+        distance, angle = cv2.cartToPolar(x, y)
         ray = angle * np.float32(len(ANGLES) / (2 * np.pi))
         radii = self.radii.astype(np.float32)[None]
         edge = cv2.remap(radii, ray, 0 * ray, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP)

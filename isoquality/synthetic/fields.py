@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from isoquality.geometry import Floats
+from isoquality.geometry import Floats, Reals
 
 
 def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Floats:
@@ -14,15 +14,15 @@ def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], grain: float)
     return np.asarray(cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC))
 
 
-def step(distance: Floats, width: float = 1.0) -> Floats:
+def step(distance: Reals, width: float = 1.0) -> Floats:
     """0 to 1 over `width`, passing one half where `distance` is 0."""
-    return np.clip(distance * np.float32(1 / width) + np.float32(0.5), 0, 1)
+    return np.asarray(np.clip(distance / np.float32(width) + np.float32(0.5), 0, 1), np.float32)
 
 
-def bump(distance: Floats, width: float) -> Floats:
+def bump(distance: Reals, width: float) -> Floats:
     """1 where `distance` is 0, fading over `width`."""
-    return np.exp(-np.minimum(np.square(distance * np.float32(1 / width)), 30))
+    return np.asarray(np.exp(-np.minimum(np.square(distance / np.float32(width)), 30)), np.float32)
 
 
-def blend(under: Floats, over: Floats | float, cover: Floats) -> Floats:
+def blend(under: Reals, over: Reals | float, cover: Reals) -> Floats:
     return (under + (over - under) * cover).astype(np.float32, copy=False)

@@ -56,8 +56,9 @@ def lashes(
     sideways += rng.normal(0, 0.1, count)
     size = radius * length * rng.uniform(0.7, 1.3) * rng.uniform(0.45, 1.15, count)
     down = 1.5 * droop - 0.35 + rng.normal(0, 0.22, count)
-    reach = size * (0.7 * sideways + 1j * down)
-    bend = size * (0.25 * sideways - 1j * (0.75 * (1 - droop) + rng.normal(0, 0.1, count)))
+    curl = 0.75 * (1 - droop) + rng.normal(0, 0.1, count)
+    reach = np.asarray(size * (0.7 * sideways + 1j * down), complex)
+    bend = np.asarray(size * (0.25 * sideways - 1j * curl), complex)
     return draw_strands(shape, roots, reach, bend, radius, rng.uniform(0.014, 0.026))
 
 

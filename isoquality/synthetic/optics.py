@@ -5,17 +5,17 @@ from math import ceil
 import cv2
 import numpy as np
 
-from isoquality.geometry import Floats
+from isoquality.geometry import Floats, Reals
 
 
-def defocus(image: Floats, sigma: float) -> Floats:
-    return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma)) if sigma > 0 else image
+def defocus(image: Reals, sigma: float) -> Floats:
+    return np.asarray(cv2.GaussianBlur(image, (0, 0), sigma) if sigma > 0 else image)
 
 
-def smear(image: Floats, length: float, degrees: float) -> Floats:
+def smear(image: Reals, length: float, degrees: float) -> Floats:
     """Linear motion of `length` pixels, centred so that nothing shifts."""
     if length <= 0:
-        return image
+        return np.asarray(image, np.float32)
     reach = ceil(length / 2) + 1
     y, x = np.ogrid[-reach : reach + 1, -reach : reach + 1]
     path = (x + 1j * y) * np.exp(-1j * np.radians(degrees))

@@ -37,8 +37,8 @@ def frame_views(width: int, height: int) -> Iterator[View]:
 
 def candidates(output: Floats, view: View) -> list[Candidate]:
     """Distinct peaks, hottest first, of a 4×H×W output: heat, offsets in radii, log radius."""
-    heat, found = output[0], []
-    rows, columns = np.nonzero(heat > _LEAST_HEAT)
+    found: list[Candidate] = []
+    rows, columns = np.nonzero(output[0] > _LEAST_HEAT)
     heat, right, down, size = output[:, rows, columns].astype(np.float64)
     radius = TYPICAL_RADIUS * np.exp(np.clip(size, -2, 2))
     x = (columns + 0.5) * CELL - 0.5 + right * radius

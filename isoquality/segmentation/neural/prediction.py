@@ -88,8 +88,8 @@ class Prediction:
         )
 
     def _visible(self, points: NDArray[np.complexfloating]) -> NDArray[np.bool_]:
-        at = self.view.from_image(points).astype(np.complex64).view(np.float32).reshape(1, -1, 2)
-        opening, lashes, glare = cv2.remap(self.layers, at, None, cv2.INTER_NEAREST)[0].T  # type: ignore[call-overload]
+        at = self.view.from_image(points).view(np.float32).reshape(1, -1, 2)
+        opening, lashes, glare = cv2.remap(self.layers, at, None, cv2.INTER_NEAREST)[0].T
         margin = _LOGIT_LEVELS
         return np.asarray((opening > 128 + 2 * margin) & (np.maximum(lashes, glare) < 128 - margin))
 
@@ -109,7 +109,7 @@ class Prediction:
         limbus.fill(labels, box, Label.IRIS)
         traced.outline.fill(labels, box, Label.PUPIL)
         for plane, bit in zip(cv2.split(self.view.spread(self.layers, box)), _BITS, strict=True):
-            labels |= cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY)[1]
+            cv2.bitwise_or(labels, cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY)[1], labels)
         labels = np.asarray(cv2.LUT(labels, _LABEL_OF_BITS))
         return Segmentation(
             iris, pupil, labels, traced.edge, self.confidence, (box.left, box.top), other_iris

@@ -41,7 +41,7 @@ class View:
         )
 
     def from_image(self, points: NDArray[np.complexfloating]) -> NDArray[np.complexfloating]:
-        return (points - complex(self.left, self.top)) / self.scale
+        return np.asarray((points - complex(self.left, self.top)) / self.scale, np.complex64)
 
     @property
     def box(self) -> Box:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
-from isoquality.geometry import Box, Floats
+from isoquality.geometry import Box, Floats, Reals
 from isoquality.outline import Outline
 from isoquality.synthetic import hair
 from isoquality.synthetic.fields import blend, smooth_noise, step
@@ -21,10 +22,10 @@ _PAINTED_LIDS, _PAINTED_SCLERA = 128 / 255, 200 / 255  # ISO/IEC 19794-6, croppe
 class Canvas:
     """An eye being altered; every plane runs from 0 to 1."""
 
-    grey: Floats
-    opening: Floats
-    lashes: Floats
-    glare: Floats
+    grey: Reals
+    opening: Reals
+    lashes: Reals
+    glare: Reals
     iris: Outline
     pupil: Outline
 
@@ -37,8 +38,8 @@ class Canvas:
         return self.iris.circle.radius
 
     def grid(self) -> tuple[Floats, Floats]:
-        y, x = np.indices(self.grey.shape, np.float32)
-        return x, y
+        grid = np.indices(self.grey.shape, np.float32)
+        return grid[1], grid[0]
 
     def lids(self) -> tuple[Floats, Floats]:
         """The row of the upper and of the lower lid in each column."""
@@ -47,13 +48,11 @@ class Canvas:
         middle = (rows @ self.opening + 0.1 * self.iris.circle.y) / (height + 0.1)
         return middle - height / 2, middle + height / 2
 
-    def warp(self, x: Floats, y: Floats, *planes: str) -> None:
-        x, y = np.asarray(x, np.float32), np.asarray(y, np.float32)
-        for name in planes:
-            moved = cv2.remap(
-                getattr(self, name), x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-            )
-            setattr(self, name, moved)
+
+def _fetch(plane: Reals, x: Reals, y: Reals) -> Floats:
+    """What `plane` holds at each point."""
+    x, y = np.asarray(x, np.float32), np.asarray(y, np.float32)
+    return np.asarray(cv2.remap(plane, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
 
 
 def change_pupil_size(eye: Canvas, rng: np.random.Generator) -> None:
@@ -67,76 +66,70 @@ def change_pupil_size(eye: Canvas, rng: np.random.Generator) -> None:
     x, y = eye.grid()
     x, y = x - pupil.x, y - pupil.y
     distance = np.hypot(x, y) + 1e-3
-    # Lashes and lids stay put, so the stretch ends at the nearer of limbus and lid.
     grown = zoom * pupil.radius
     source = np.interp(distance, [0, grown, room, 1e4], [0, pupil.radius, room, 1e4]) / distance
-    before = eye.grey
-    keep = 1 - eye.opening * (1 - eye.lashes)
-    opening = eye.opening
-    eye.warp(pupil.x + x * source, pupil.y + y * source, "grey", "glare", "opening")
+    planes = (eye.grey, eye.glare, eye.opening)
+    grey, eye.glare, opening = (
+        _fetch(p, pupil.x + x * source, pupil.y + y * source) for p in planes
+    )
     # Where the stretch would drag a lid into the opening, mirror the iris from below.
-    dragged = np.clip(opening - eye.opening, 0, 1)
-    if dragged.any():
-        below = cv2.remap(eye.grey, x + pupil.x, pupil.y - y, cv2.INTER_LINEAR)
-        eye.grey = blend(eye.grey, below, defocus(np.minimum(3 * dragged, 1), 1.0))
-    eye.grey, eye.opening = blend(eye.grey, before, keep), opening
+    dragged = defocus(np.clip(3 * (eye.opening - opening), 0, 1), 1.0)
+    grey = blend(grey, _fetch(grey, pupil.x + x, pupil.y - y), dragged)
+    eye.grey = blend(eye.grey, grey, eye.opening * (1 - eye.lashes))  # lids and lashes stay put
     eye.pupil = Outline.through(
         eye.pupil.centre + (eye.pupil.points - eye.pupil.centre) * zoom, eye.pupil.centre
     )
 
 
-def lower_lid(eye: Canvas, rng: np.random.Generator, share: float | None = None) -> None:
+def _slide(eye: Canvas, lid: Reals, travel: Reals, down: int, rng: np.random.Generator) -> Reals:
+    """Move a lid `travel` rows down (1) or up (-1) over the eye; return where it ends."""
+    x, y = eye.grid()
+    travel = np.asarray(cv2.blur(travel[None], (9, 1)))
+    moved = lid + down * travel
+    ahead = down * (y - moved)
+    # The skin stretches: the further from the lid, the less it moves.
+    pull = travel * np.exp(np.minimum(ahead, 0) / (rng.uniform(1, 3) * eye.radius + travel))
+    eye.grey = blend(
+        eye.grey, _fetch(eye.grey, x, y - down * pull), step(1 - ahead, 2) * step(travel, 2)
+    )
+    eye.opening = eye.opening * step(ahead)
+    return np.asarray(moved[0])
+
+
+def droop(eye: Canvas, rng: np.random.Generator, share: float | None = None) -> None:
     """Slide the upper lid down, sometimes until the eye is shut."""
-    (upper, lower), (x, y) = eye.lids(), eye.grid()
+    upper, lower = eye.lids()
     if upper.min() < 3:
         return
     share = share or min(rng.uniform(0.15, 1.45), 1.0)
-    drop = np.asarray(cv2.blur(share * (lower - upper)[None], (9, 1)), np.float32)
-    lid = upper + drop + (1 if share == 1 else 0)
-    # The skin stretches: the further above the lid, the less it moves.
-    moved = y - drop * np.exp(np.minimum(y - lid, 0) / (rng.uniform(1.2, 3) * eye.radius + drop))
-    skin = cv2.remap(
-        eye.grey, x, np.asarray(moved, np.float32), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
-    eye.grey = blend(eye.grey, skin, step(lid + 1 - y, 2) * step(drop, 2))
-    eye.opening = eye.opening * step(y - lid) * (share < 1)
-    add_lashes(eye, rng, lid[0], drop[0] > 1)
+    lid = _slide(eye, upper, share * (lower - upper), 1, rng)
+    if share == 1:
+        eye.opening = np.zeros_like(eye.opening)
+    _grow_lashes(eye, lid, np.flatnonzero(lower - upper > 1), rng)
 
 
 def squint(eye: Canvas, rng: np.random.Generator) -> None:
     """Slide the lower lid up, and often the upper one down."""
-    (upper, lower), (x, y) = eye.lids(), eye.grid()
-    if lower.max() > len(y) - 3:
+    upper, lower = eye.lids()
+    if lower.max() > eye.box.bottom - 3:
         return
-    rise = np.asarray(cv2.blur(rng.uniform(0.1, 0.42) * (lower - upper)[None], (9, 1)), np.float32)
-    lid = lower - rise
-    moved = y + rise * np.exp(np.minimum(lid - y, 0) / (rng.uniform(1, 2) * eye.radius + rise))
-    skin = cv2.remap(
-        eye.grey, x, np.float32(1) * moved, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
-    )
-    eye.grey = blend(eye.grey, skin, step(y - lid + 1, 2) * step(rise, 2))
-    eye.opening = eye.opening * step(lid - y)
+    _slide(eye, lower, rng.uniform(0.1, 0.42) * (lower - upper), -1, rng)
     if rng.random() < 0.5:
-        lower_lid(eye, rng, rng.uniform(0.1, 0.4))
+        droop(eye, rng, rng.uniform(0.1, 0.4))
 
 
-def add_lashes(
-    eye: Canvas,
-    rng: np.random.Generator,
-    lid: Floats | None = None,
-    along: np.ndarray | None = None,
+def add_lashes(eye: Canvas, rng: np.random.Generator) -> None:
+    upper, lower = eye.lids()
+    _grow_lashes(eye, upper, np.flatnonzero(lower - upper > 1), rng)
+
+
+def _grow_lashes(
+    eye: Canvas, lid: Reals, columns: NDArray[np.intp], rng: np.random.Generator
 ) -> None:
-    if lid is None:
-        lid, lower = eye.lids()
-        along = lower - lid > 1
-    columns = np.flatnonzero(along)  # type: ignore[arg-type]
     if len(columns) > 8:
-        margin, amount, droop = (
-            columns + 1j * lid[columns],
-            rng.uniform(0.3, 1.6),
-            rng.uniform(0.3, 1),
-        )
-        _darken(eye, hair.lashes(eye.grey.shape, margin, eye.radius, amount, droop, rng), rng)
+        margin = np.asarray(columns + 1j * lid[columns], complex)
+        amount, hang = rng.uniform(0.3, 1.6), rng.uniform(0.3, 1)
+        _darken(eye, hair.lashes(eye.grey.shape, margin, eye.radius, amount, hang, rng), rng)
 
 
 def add_hairs(eye: Canvas, rng: np.random.Generator) -> None:
@@ -190,7 +183,9 @@ def add_glints(eye: Canvas, rng: np.random.Generator) -> None:
 
 
 def add_glasses(eye: Canvas, rng: np.random.Generator) -> None:
-    eye.grey, glare, frame = draw_glasses(np.clip(eye.grey, 0, 1), eye.iris.circle, rng)
+    eye.grey, glare, frame = draw_glasses(
+        np.clip(eye.grey, 0, 1, dtype=np.float32), eye.iris.circle, rng
+    )
     eye.glare, eye.opening = np.maximum(eye.glare, glare), eye.opening * (1 - frame)
 
 
@@ -208,7 +203,7 @@ _ALTERATIONS = (
     (0.06, cloud_pupil),
     (0.10, add_glints),
     (0.07, add_eyeliner),
-    (0.08, lower_lid),
+    (0.08, droop),
     (0.08, squint),
     (0.12, add_lashes),
     (0.03, add_hairs),

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import cv2
 import numpy as np
 
-from isoquality.geometry import Box, Circle, Floats, Pixels
+from isoquality.geometry import Box, Circle, Floats, Pixels, Reals
 from isoquality.segmentation.neural.locating import TYPICAL_RADIUS
 from isoquality.segmentation.neural.views import (
     CELL,
@@ -38,7 +38,7 @@ class Source:
 class _Shot:
     """An example as seen in a view."""
 
-    grey: Floats
+    grey: Reals
     inside: Floats  # the frame
     eye: Canvas | None
     others: tuple[Circle, ...]
@@ -82,8 +82,7 @@ def _shoot(
         eye = Canvas(grey, opening, lashes, glare, seen.iris, seen.pupil)
         if eye.radius > 7:
             alter(eye, rng, rate)
-        grey = eye.grey
-    return _Shot(grey, inside * np.float32(1 / 255), eye, seen.others)
+    return _Shot(eye.grey if eye else grey, inside * np.float32(1 / 255), eye, seen.others)
 
 
 def _cut_frame(shot: _Shot, around: Circle, rng: np.random.Generator) -> None:
@@ -96,7 +95,7 @@ def _cut_frame(shot: _Shot, around: Circle, rng: np.random.Generator) -> None:
                 np.moveaxis(shot.inside, axis, 0)[places > rng.uniform(nearest, 1.7)] = 0
 
 
-def _photograph(grey: Floats, inside: Floats, radius: float, rng: np.random.Generator) -> Pixels:
+def _photograph(grey: Reals, inside: Floats, radius: float, rng: np.random.Generator) -> Pixels:
     """Another camera's light, lens and sensor."""
     shape = grey.shape
     if rng.random() < 0.5:
@@ -123,16 +122,15 @@ def _photograph(grey: Floats, inside: Floats, radius: float, rng: np.random.Gene
             ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 80))]
         )
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
-    return (pixels * inside).astype(np.uint8)
+    return np.asarray(pixels * inside, np.uint8)
 
 
 def _anywhere(example: Example, rng: np.random.Generator) -> Circle:
     """A place and size that a wrong proposal might have."""
     height, width = example.layers.shape[:2]
     if height < 200 and example.iris is None:  # a close crop of a shut eye
-        return Circle(
-            *(rng.normal(0.5, 0.07, 2) * (width, height)).tolist(), width * rng.uniform(0.1, 0.3)
-        )
+        x, y = rng.normal(0.5, 0.07, 2).tolist()
+        return Circle(x * width, y * height, width * rng.uniform(0.1, 0.3))
     radius = float(np.exp(rng.uniform(np.log(12), np.log(max(min(height, width) / 3, 13)))))
     return Circle(rng.uniform(0, width), rng.uniform(0, height), radius)
 
@@ -148,7 +146,7 @@ def _wrong_place(example: Example, rng: np.random.Generator) -> Circle:
     return replace(irises[0], radius=irises[0].radius * rng.uniform(2.3, 4))
 
 
-def _half(plane: Floats) -> Floats:
+def _half(plane: Reals) -> Floats:
     return np.asarray(cv2.resize(plane, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
 
 
@@ -189,9 +187,8 @@ def locator_sample(example: Example, rate: float, rng: np.random.Generator) -> S
     """Image; heat, offsets and log radius in each cell."""
     height, width = example.layers.shape[:2]
     if example.iris is None and not (example.others and rng.random() < 0.6):
-        anchor = Circle(
-            *(rng.uniform(0.25, 0.75, 2) * (width, height)).tolist(), min(width, height) / 2
-        )
+        x, y = rng.uniform(0.25, 0.75, 2).tolist()
+        anchor = Circle(x * width, y * height, min(width, height) / 2)
         radius = FRAME.bottom / 2 * np.exp(rng.uniform(-0.2, 0.4 if height < 200 else 1.8))
     else:
         anchor = (

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.geometry import Box, Circle, Floats, Pixels, fit_circle
+from isoquality.geometry import Box, Circle, Pixels, Reals, fit_circle
 from isoquality.outline import OVAL_WAVES, Outline, oval_waves
 from isoquality.segmentation.neural.views import CROP_RADIUS, halve, level_for
 from isoquality.synthetic.fields import step
@@ -39,9 +39,10 @@ class Example:
             points = points.real * across + points.imag * down + shift
             return Outline.through(points[:-1], complex(points[-1]))
 
+        centres = (other.x * across + other.y * down + shift for other in self.others)
         others = tuple(
-            Circle(*(matrix @ (other.x, other.y, 1)).tolist(), other.radius * zoom)
-            for other in self.others
+            Circle(centre.real, centre.imag, other.radius * zoom)
+            for centre, other in zip(centres, self.others, strict=True)
         )
         return Example(layers, outline(self.iris), outline(self.pupil), others, self.known_reach)
 
@@ -61,7 +62,7 @@ class Example:
         return cut.halved(level_for(self.iris.circle.radius / CROP_RADIUS))
 
 
-def stack(grey: Pixels, *shares: Floats | Mask) -> Pixels:
+def stack(grey: Pixels, *shares: Reals | Mask) -> Pixels:
     planes = [np.asarray(share * np.float32(255) + np.float32(0.5), np.uint8) for share in shares]
     return np.asarray(cv2.merge([grey, *planes, *[np.zeros_like(grey)] * (3 - len(planes))]))
 
@@ -78,7 +79,7 @@ def fit_outline(points: NDArray[np.complexfloating], start: Circle | None = None
     """An oval through part of a boundary, staying near a circle where there are no points."""
     start = start or fit_circle(points.real, points.imag)
     offsets = points - complex(start.x, start.y)
-    design = oval_waves(offsets / np.abs(offsets))
+    design = oval_waves(np.exp(1j * np.angle(offsets)))
     normal = design.T @ design / len(points) + np.diag(_STIFFNESS)
     amounts = np.linalg.solve(normal, design.T @ (np.abs(offsets) - start.radius) / len(points))
     oval = Outline(start, start.radius + OVAL_WAVES @ amounts)
@@ -89,7 +90,7 @@ def fit_outline(points: NDArray[np.complexfloating], start: Circle | None = None
 def with_guessed_hiders(example: Example) -> Example:
     """Label lashes and glare by their look, for sets in which nobody marked them."""
     assert example.iris is not None and example.pupil is not None
-    grey, opening = cv2.split(example.layers)[:2]
+    grey, opening = example.layers[..., 0].copy(), example.layers[..., 1]
     radius, box = example.iris.circle.radius, Box.of(grey)
     in_iris, in_pupil = example.iris.depth(box), example.pupil.depth(box)
     ring = (opening > 127) & (in_iris > 0) & (in_pupil < 0)

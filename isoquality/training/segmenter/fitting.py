@@ -28,7 +28,7 @@ def fit(
     matrices = [
         _flat(kernel.detach()) for kernel in kernels
     ]  # Muon takes matrices; these are views
-    optimisers = (
+    optimisers: tuple[torch.optim.Optimizer, ...] = (
         torch.optim.Muon(matrices, _RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, _RATE, betas=(0.9, 0.98), weight_decay=0.0),
     )

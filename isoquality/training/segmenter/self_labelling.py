@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
+from math import prod
 from pathlib import Path
 
 import cv2
@@ -37,7 +38,7 @@ def box_of(mask: Mask) -> Box:
 
 def box_overlap(one: Box, other: Box) -> float:
     """Intersection over union."""
-    shared, first, second = (np.prod(box.shape) for box in (one.within(other), one, other))
+    shared, first, second = (prod(box.shape) for box in (one.within(other), one, other))
     return float(shared / max(first + second - shared, 1))
 
 
@@ -51,8 +52,8 @@ def _look(segmenter: NeuralSegmenter, grey: Pixels, near: Circle) -> Example | N
     if prediction.presence < _LEAST_PRESENCE:
         return None
     logits = cv2.resize(prediction.shapes[OPENING], (CROP.right, CROP.bottom))
-    opening = prediction.view.spread(np.uint8(127.5 + 127.5 * np.tanh(logits / 2)), Box.of(grey))  # type: ignore[arg-type]
-    layers = stack(grey, opening / np.float32(255))
+    opening = np.asarray(127.5 + 127.5 * np.tanh(logits / 2), np.uint8)
+    layers = stack(grey, prediction.view.spread(opening, Box.of(grey)) / 255)
     return Example(
         layers, prediction.outline(IRIS), prediction.pupil(grey).outline, (), _KNOWN_REACH
     )
@@ -76,9 +77,9 @@ def _label(
 
     def mean(first: Outline | None, second: Outline | None) -> Outline:
         assert first is not None and second is not None
-        return fit_outline((first.points + second.points) / 2)
+        return fit_outline(np.mean([first.points, second.points], axis=0))
 
-    layers = np.asarray(cv2.addWeighted(direct.layers, 0.5, mirrored.layers, 0.5, 0))
+    layers = np.asarray(cv2.addWeighted(direct.layers, 0.5, mirrored.layers, 0.5, 0), np.uint8)
     # Sharpen what averaging blurred, or each round would teach a vaguer lid.
     layers[..., 1] = np.clip(2.0 * layers[..., 1] - 127.5, 0, 255)
     iris, pupil = mean(direct.iris, mirrored.iris), mean(direct.pupil, mirrored.pupil)

@@ -48,9 +48,8 @@ def synthetic(count: int) -> Iterator[Truth]:
 
 def own(folder: Path) -> Iterator[Truth]:
     for image, labels in labelled_images(folder):
-        iris, pupil = (
-            outline and outline.circle for outline in outlines_of(labels) or (None, None)
-        )
+        outlines = outlines_of(labels)
+        iris, pupil = (outlines[0].circle, outlines[1].circle) if outlines else (None, None)
         yield Truth(image, np.isin(labels, RING_LABELS), iris=iris, pupil=pupil)
 
 
