@@ -35,6 +35,7 @@ CASES = {
         ["-c", PYEER, "-p", ".", "-g", "mated.txt", "-i", "non-mated.txt", "-e", "x"],
     ),
     "people": ("people", [*REPORT, "people.csv"]),
+    "crowd": ("crowd", [*REPORT, "crowd.csv"]),
 }
 COVERAGE_CASES = (
     *(("FMR", 0.01, 100), ("FMR", 0.001, 100), ("FMR", 0.01, 30)),
@@ -80,6 +81,22 @@ def write_people(count: int) -> None:
             block.write_csv(file, include_header=not file.tell(), float_precision=8)
 
 
+def write_crowd(count: int) -> None:
+    """Random pairs among many people, 2 % of them mated: the bootstrap's hardest case."""
+    import numpy as np
+    import polars as pl
+
+    random = np.random.default_rng(0)
+    probe, other = random.integers(count // 100, size=(2, count))
+    reference = np.where(random.random(count) < 0.02, probe, other)
+    score = random.normal(4.0 * (probe == reference), 1)
+    table = pl.DataFrame({"probe_subject": probe, "reference_subject": reference, "score": score})
+    table.write_csv("crowd.csv", float_precision=8)
+
+
+WRITERS = {"lists": write_lists, "people": write_people, "crowd": write_crowd}
+
+
 def measure(arguments: list[str], folder: str) -> tuple[float, float, float]:
     """Wall seconds, CPU seconds and peak megabytes."""
     start = time.perf_counter()
@@ -106,10 +123,10 @@ def main() -> None:
     parser.add_argument("--scores", type=int, default=10_000_000)
     parser.add_argument("--cases", default="json,scikit-learn,html,people", help=", ".join(CASES))
     parser.add_argument("--coverage", action="store_true", help="simulate intervals instead")
-    parser.add_argument("--write", choices=("lists", "people"), help=argparse.SUPPRESS)
+    parser.add_argument("--write", choices=WRITERS, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.write:
-        {"lists": write_lists, "people": write_people}[options.write](options.scores)
+        WRITERS[options.write](options.scores)
         return
     if options.coverage:
         print_coverage()

@@ -7,6 +7,7 @@ import shlex
 from pathlib import Path
 
 from isoquality.geometry import Circle
+from isoquality.performance import Options, analyse
 from isoquality.performance.details import Description, Requirement
 from isoquality.performance.intervals import rule_of_three
 from isoquality.synthetic import Eye
@@ -38,6 +39,12 @@ def test_the_examples_run(tmp_path, monkeypatch, cli):
     assert (report["warnings"], report["not_measured"]) == ([], {})
     assert Path("audit/report.pdf").is_file()
     assert Path("audit-from-python/report.html").is_file()
+
+    cli("assess", "eyes", "--format", "jsonl", "-o", "quality.jsonl", "--jobs", 1)
+    again = analyse(
+        Options(polarity="distance", scores="scores.csv", quality="quality.jsonl", threshold=0.36)
+    )
+    assert again.model_dump(mode="json")["quality"] == report["quality"]
 
 
 def test_the_crew_sizes_of_the_guide():
