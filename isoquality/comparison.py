@@ -56,9 +56,7 @@ class Acquirer:
     def __call__(self, entry: Entry) -> Encoded:
         digest = None
         try:
-            content = read_bytes(entry.path)
-            sample = _eye_among(self.assessor.samples_in(content, entry.name), entry)
-            digest = hashlib.sha256(content).digest() + str(sample.representation).encode()
+            sample, digest = sample_of(entry, self.assessor)
             attempt, features = self._encode(sample)
         except IsoQualityError as error:
             return Encoded(Attempt("error", str(error), digest))
@@ -81,6 +79,13 @@ class Acquirer:
         if features is None:
             return Encoded(Attempt("failed", "too little of the iris shows"))
         return Encoded(Attempt("ok"), features)
+
+
+def sample_of(entry: Entry, assessor: Assessor) -> tuple[Sample, bytes]:
+    """The image, or a record's image of the listed eye, and a digest that copies share."""
+    content = read_bytes(entry.path)
+    sample = _eye_among(assessor.samples_in(content, entry.name), entry)
+    return sample, hashlib.sha256(content).digest() + str(sample.representation).encode()
 
 
 def _eye_among(samples: list[Sample], entry: Entry) -> Sample:

@@ -12,6 +12,7 @@ from isoquality.cli.options import (
     ModelsOption,
     SchedulerOption,
     SegmenterOption,
+    starting_up,
 )
 
 
@@ -41,10 +42,8 @@ def compare(
     scheduler: SchedulerOption = None,
 ) -> None:
     """Compare the images of a manifest, and write distances for `report`."""
-    from isoquality.parallel import use_one_thread
-
-    use_one_thread()
-    from isoquality.output import score_file
+    with starting_up():
+        from isoquality.output import score_file
 
     done = score_file.compare(
         manifest,

@@ -10,6 +10,7 @@ from isoquality.metrics.grey_scale import entropy
 from isoquality.metrics.regions import Counts, histogram, require_grey
 from isoquality.metrics.results import Estimates, Measurements, Metrics
 from isoquality.metrics.sharpness_filter import sharpness
+from isoquality.metrics.side import eye_side
 from isoquality.metrics.texture import iris_detail
 from isoquality.segmentation import Label, Segmentation
 
@@ -70,6 +71,7 @@ def measure(
         motion_angle=blur.angle,
         gaze_azimuth=looking.azimuth,
         gaze_elevation=looking.elevation,
+        eye_side=None if masked else eye_side(grey, segmentation),
         lid_opening=usable_area.lid_opening(segmentation, frame),
         pupil_brightness=levels.pupil_brightness,
         pupil_irregularity=pupil_shape.irregularity_from(edge_power),

@@ -1,7 +1,7 @@
 """A manifest: which file shows whose eye."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from isoquality.errors import TableError
@@ -23,9 +23,9 @@ class Entry:
     path: Path
     subject: str
     eye: str
-    role: str
-    visit: str
-    details: dict[str, str]
+    role: str = ""
+    visit: str = ""
+    details: dict[str, str] = field(default_factory=dict)
 
 
 def read_manifest(path: str | Path) -> list[Entry]:
