@@ -1,0 +1,42 @@
+"""`isoquality train score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from isoquality.cli.app import train
+from isoquality.cli.options import (
+    BitDepthOption,
+    JobsOption,
+    ModelsOption,
+    SegmenterOption,
+    starting_up,
+)
+
+
+@train.command("score")
+def train_score(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for --models.")
+    ],
+    manifest: Annotated[
+        Path | None, typer.Argument(help="A CSV file with the columns file, subject and eye.")
+    ] = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Train on the public sets in this folder.")
+    ] = None,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the degradations.")] = 0,
+    segmenter: SegmenterOption = None,
+    models: ModelsOption = None,
+    bit_depth: BitDepthOption = None,
+    jobs: JobsOption = None,
+) -> None:
+    """Fit the quality score to the mated distances of your own images."""
+    with starting_up():
+        from isoquality.assessment import Assessor
+        from isoquality.training.score import recipe
+
+        assessor = Assessor(segmenter=segmenter, models=models, bit_depth=bit_depth)
+    entries = recipe.training_entries(manifest, data)
+    typer.echo(recipe.train_score(entries, output, assessor, seed=seed, jobs=jobs), err=True)

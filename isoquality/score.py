@@ -1,0 +1,97 @@
+"""One number, 0 to 100, for how well a sample will match.
+
+Each input has a monotone curve that gives a penalty: log-odds that a mated comparison fails. The
+penalties add, so the odds multiply and no merit makes up for a ruinous defect. A last monotone
+curve turns the total into the score.
+"""
+
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isoquality.errors import ModelError
+from isoquality.metrics import Estimates, Measurements, Metrics, Occlusion
+from isoquality.models import Models, save_arrays
+
+MODEL = "score"
+_INPUTS = {*Metrics.model_fields, *Occlusion.model_fields, *Estimates.model_fields} - {"eye_side"}
+
+
+@dataclass(frozen=True)
+class Curve:
+    """Straight lines between points, and level beyond them. `usual` is its mean on real samples."""
+
+    name: str
+    x: Sequence[float]
+    y: Sequence[float]
+    usual: float = 0.0
+
+    def at(self, value: float) -> float:
+        right = bisect_right(self.x, value)
+        if right in (0, len(self.x)):
+            return self.y[-1 if right else 0]
+        share = (value - self.x[right - 1]) / (self.x[right] - self.x[right - 1])
+        return self.y[right - 1] + share * (self.y[right] - self.y[right - 1])
+
+
+def penalties(curves: Sequence[Curve], measurements: Measurements) -> dict[str, float]:
+    """A measure that does not apply counts as usual, and one that failed as its worst."""
+    values = measurements.values()
+    found: dict[str, float] = {}
+    for curve in curves:
+        value = values[curve.name]
+        if isinstance(value, float | int):
+            penalty = curve.at(value)
+        else:
+            penalty = curve.usual if curve.name in measurements.not_applicable else max(curve.y)
+        found[curve.name] = found.get(curve.name, 0.0) + penalty
+    return found
+
+
+class Scorer:
+    """Safe to share between threads."""
+
+    def __init__(self, models: Models | None = None) -> None:
+        try:
+            *self.curves, self.scale = _curves((models or Models()).arrays(MODEL))
+        except (KeyError, ValueError, TypeError) as error:
+            raise ModelError(f"{MODEL}.npz: not a score model: {error}") from error
+
+    def score(self, measurements: Measurements) -> int | None:
+        """None where there is no iris."""
+        if measurements.metrics.iris_radius is None:
+            return None
+        return round(self.scale.at(sum(penalties(self.curves, measurements).values())))
+
+    def explain(self, measurements: Measurements) -> dict[str, float]:
+        """Each input's penalty, the heaviest first."""
+        found = penalties(self.curves, measurements)
+        return dict(sorted(found.items(), key=lambda item: -item[1]))
+
+
+def save_score(folder: Path, curves: Sequence[Curve], scale: Curve) -> Path:
+    """Write the model that `Scorer(Models(folder))` reads."""
+    every = [*curves, scale]
+    arrays = {f"curve_{n}": np.array([curve.x, curve.y]) for n, curve in enumerate(every)}
+    names, usual = [curve.name for curve in every], [curve.usual for curve in every]
+    path = folder / f"{MODEL}.npz"
+    save_arrays(path, {**arrays, "names": names, "usual": usual})
+    return path
+
+
+def _curves(arrays: Mapping[str, NDArray[Any]]) -> list[Curve]:
+    curves = []
+    for n, (name, usual) in enumerate(zip(arrays["names"], arrays["usual"], strict=True)):
+        x, y = np.asarray_chkfinite(arrays[f"curve_{n}"], np.float64).tolist()
+        if not x or any(a >= b for a, b in pairwise(x)):
+            raise ValueError(f"the points of {name} do not ascend")
+        curves.append(Curve(str(name), x, y, float(usual)))
+    if unknown := {curve.name for curve in curves[:-1]} - _INPUTS:
+        raise ValueError(f"there is no measure named {min(unknown)}")
+    return curves

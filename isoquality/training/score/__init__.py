@@ -1,0 +1,1 @@
+"""Fit the quality score to the distances of mated comparisons."""

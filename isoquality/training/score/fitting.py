@@ -1,0 +1,136 @@
+"""Monotone penalty curves, by logistic regression on whether mated comparisons fail."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from isoquality.errors import TableError
+from isoquality.score import Curve, penalties
+from isoquality.training.score.examples import Examples
+
+Doubles = NDArray[np.float64]
+
+HIGHER, LOWER = 1, -1
+
+
+class Input(NamedTuple):
+    """`better` is the good direction. At `ruin` a sample is useless, whatever else is true."""
+
+    name: str
+    better: int
+    ruin: float | None = None
+
+
+INPUTS = (
+    Input("unwrapped_usable_area", HIGHER, 15),
+    Input("usable_iris_area", HIGHER),
+    Input("eyelash", LOWER),
+    Input("reflection", LOWER),
+    Input("iris_radius", HIGHER, 15),
+    Input("pupil_iris_ratio", LOWER, 88),
+    Input("pupil_iris_ratio", HIGHER),
+    Input("iris_pupil_concentricity", HIGHER, 60),
+    Input("iris_sclera_contrast", HIGHER),
+    Input("iris_pupil_contrast", HIGHER),
+    Input("pupil_irregularity", LOWER),
+    Input("pupil_edge_seen", HIGHER),
+    Input("pupil_edge_width", LOWER),
+    Input("motion_blur", LOWER),
+    Input("focus", HIGHER, 0),
+    Input("texture", HIGHER, 0),
+    Input("texture_snr", HIGHER),
+    Input("texture_coherence", HIGHER),
+    Input("shading", LOWER),
+    Input("segmentation_confidence", HIGHER),
+)
+LEAST_PAIRS = 200
+
+_KNOTS = (0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.75, 0.95)  # quantiles, from the bad end
+_RUIN = 4.0  # the least log-odds added between the worst knot and ruin, where data are scarce
+_FAILING_SHARE = 0.05  # of the pairs of originals
+_SOFTNESS = 0.025  # of distance: near misses teach as well as failures do
+_WORSE_SIDE = 1.5  # how nearly a pair's penalty is that of its worse sample alone
+_RIDGE = 3.0  # against steep curves, in pairs
+_SCALE_POINTS = 21
+
+
+def fit(examples: Examples) -> tuple[list[Curve], Curve]:
+    """A curve for each input that varies, and the scale from their sum to the score."""
+    originals = ~examples.degraded[examples.pairs].any(axis=1)
+    if (count := np.count_nonzero(originals)) < LEAST_PAIRS:
+        raise TableError(f"a score needs {LEAST_PAIRS} mated pairs with an iris; found {count}")
+    threshold = np.quantile(examples.distances[originals], 1 - _FAILING_SHARE)
+    failing = expit((examples.distances - threshold) / _SOFTNESS)
+
+    values = [measured.values() for measured in examples.measurements]
+    parts = []
+    for one in INPUTS:
+        merit = one.better * np.array([row[one.name] for row in values], np.float64)
+        skipped = np.array([one.name in m.not_applicable for m in examples.measurements])
+        if len(knots := _knots(one, merit)) > 1:
+            parts.append((one, knots, _ramps(merit, knots, skipped, examples.degraded)))
+    least = [
+        _RUIN * (one.ruin is not None and step == 0)
+        for one, knots, _ in parts
+        for step in range(len(knots) - 1)
+    ]
+    weights = _regress(np.hstack([ramps for *_, ramps in parts]), least, examples.pairs, failing)
+
+    curves = []
+    for one, knots, ramps in parts:
+        steps, weights = np.split(weights, [len(knots) - 1])
+        x, y = one.better * knots, np.append(steps[::-1].cumsum()[::-1], 0)
+        usual = float((ramps[~examples.degraded] @ steps).mean())
+        curves.append(Curve(one.name, x[:: one.better].tolist(), y[:: one.better].tolist(), usual))
+    return curves, _scale([sum(penalties(curves, m).values()) for m in examples.measurements])
+
+
+def _knots(one: Input, merit: Doubles) -> Doubles:
+    known = merit[np.isfinite(merit)]
+    knots = np.unique(np.quantile(known, _KNOTS)) if len(known) else known
+    if one.ruin is None:
+        return knots
+    ruin = one.better * one.ruin
+    return np.append(ruin, knots[knots > ruin])
+
+
+def _ramps(
+    merit: Doubles, knots: Doubles, skipped: NDArray[np.bool_], degraded: NDArray[np.bool_]
+) -> Doubles:
+    """A column for each step between knots: 0 on its good side, rising to 1 on its bad side."""
+    ramps = np.clip((knots[1:] - merit[:, None]) / np.diff(knots), 0, 1)
+    ramps[np.isnan(merit)] = 1
+    known = ~skipped & ~degraded
+    ramps[skipped & np.isnan(merit)] = ramps[known].mean(axis=0) if known.any() else 0
+    return np.asarray(ramps)
+
+
+def _regress(
+    ramps: Doubles, least: list[float], pairs: NDArray[np.intp], failing: Doubles
+) -> Doubles:
+    """Weights that are never negative, which is what keeps each curve monotone."""
+    first, second = pairs.T
+
+    def loss(parameters: Doubles) -> tuple[float, Doubles]:
+        weights = parameters[1:]
+        own = _WORSE_SIDE * (ramps @ weights)
+        odds = parameters[0] + np.logaddexp(own[first], own[second]) / _WORSE_SIDE
+        error = expit(odds) - failing
+        blame = error * expit(own[first] - own[second])
+        each = np.bincount(first, blame, len(own)) + np.bincount(second, error - blame, len(own))
+        value = np.sum(np.logaddexp(0, odds) - failing * odds) + _RIDGE * weights @ weights
+        return value, np.append(error.sum(), each @ ramps + 2 * _RIDGE * weights)
+
+    bounds = [(None, None), *((low, None) for low in least)]
+    found = minimize(loss, [-4.0, *least], jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-7)
+    return np.asarray(found.x[1:])
+
+
+def _scale(totals: list[float]) -> Curve:
+    """A score is the percentage of the training samples, degraded ones included, that are worse."""
+    shares = np.linspace(0, 1, _SCALE_POINTS)
+    x, kept = np.unique(np.quantile(totals, shares.clip(0, 0.995)), return_index=True)
+    return Curve("score", x.tolist(), (100 - 100 * shares[kept]).tolist())

@@ -1,0 +1,90 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from isoquality.errors import ModelError
+from isoquality.geometry import Circle
+from isoquality.metrics import Estimates, Measurements, Metrics, measure
+from isoquality.models import Models, save_arrays
+from isoquality.score import Curve, Scorer, save_score
+from isoquality.synthetic import Eye, Glint, render
+from isoquality.training.score.fitting import INPUTS
+
+EYE = Eye(width=400, height=280, iris=Circle(200, 140, 100))
+SCALE = Curve("score", [0, 10], [100, 0])
+
+
+@cache
+def measured(**changes):
+    drawn = render(replace(EYE, **changes))
+    return measure(drawn.pixels, drawn.segmentation)
+
+
+def with_value(measurements, name, value):
+    part = next(
+        p for p in ("metrics", "occlusion", "estimates") if name in vars(vars(measurements)[p])
+    )
+    return replace(
+        measurements, **{part: vars(measurements)[part].model_copy(update={name: value})}
+    )
+
+
+def test_penalties_add_and_what_is_missing_is_usual_or_worst(tmp_path):
+    curves = [Curve("iris_radius", [50, 100], [4, 0]), Curve("focus", [0, 80], [6, 0], usual=0.5)]
+    save_score(tmp_path, curves, SCALE)
+    scorer = Scorer(Models(tmp_path))
+    sample = Measurements(Metrics(iris_radius=75), None, Estimates(focus=40))
+    assert scorer.score(sample) == 50
+    assert list(scorer.explain(sample).items()) == [("focus", 3), ("iris_radius", 2)]
+    assert scorer.score(with_value(sample, "iris_radius", 500)) == 70
+    failed = with_value(sample, "focus", None)
+    assert scorer.score(failed) == 20
+    assert scorer.score(replace(failed, not_applicable=frozenset({"focus"}))) == 75
+
+
+def test_no_iris_has_no_score():
+    assert Scorer().score(measure(np.zeros((20, 20), np.uint8), None)) is None
+
+
+@given(st.sampled_from(INPUTS), st.floats(0, 1), st.floats(0, 1), st.sampled_from([1, 10, 100]))
+def test_the_shipped_score_is_monotone(one, first, second, span):
+    if one.name == "pupil_iris_ratio":  # best in the middle, so each side is monotone by itself
+        first, second, span = (
+            *((v * 0.2 if one.better > 0 else 0.5 + v / 2) for v in (first, second)),
+            100,
+        )
+    worse, better = sorted([first * span, second * span])[:: one.better]
+    scorer = Scorer()
+    low, high = (scorer.score(with_value(measured(), one.name, v)) for v in (worse, better))
+    assert 0 <= low <= high <= 100
+
+
+@pytest.mark.parametrize(
+    "defect",
+    [
+        {"defocus": 8},
+        {"motion": 35},
+        {"upper_lid": -0.3},
+        {"iris": Circle(200, 140, 16)},
+        {"pupil_ratio": 0.85},
+        {"texture": 0, "shading": 0},
+        {"noise": 40},
+        {"glints": (Glint(0, 0, 0.9),)},
+    ],
+)
+def test_one_ruinous_defect_sinks_a_good_sample(defect):
+    assert Scorer().score(measured()) >= 60
+    assert Scorer().score(measured(**defect)) <= 15
+
+
+def test_a_damaged_model_is_refused(tmp_path):
+    save_score(tmp_path, [Curve("beauty", [0, 1], [1, 0])], SCALE)
+    with pytest.raises(ModelError, match="no measure named beauty"):
+        Scorer(Models(tmp_path))
+    save_arrays(tmp_path / "score.npz", {"weights": [1]})
+    with pytest.raises(ModelError, match="not a score model"):
+        Scorer(Models(tmp_path))
