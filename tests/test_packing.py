@@ -2,6 +2,7 @@
 
 import io
 from dataclasses import replace
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -205,3 +206,19 @@ def test_level3_bounds_and_no_iris():
     assert level3(pixels, iris, bounds=near, horizontal="flipped") == ["iris.bounds"]
     assert level3(pixels, iris, iris_diameter=100) == ["iris.bounds"]
     assert level3(pixels, None) == ["iris.not-found"]
+
+
+def test_the_score_is_that_of_the_stored_image_or_a_failed_attempt():
+    def scorer(measured, *_):
+        return measured.metrics.margin_adequacy and round(measured.metrics.sharpness)
+
+    def embedded(segmentation, **options):
+        assessor = Assessor(segmenter=lambda _: segmentation, models="none")
+        assessor.stages = replace(assessor.stages, scorer=SimpleNamespace(score=scorer))
+        packing = Packing(ISO, quality_ids=(15, 7), **options)
+        data = pack({"left": rendered(GOOD).pixels}, packing, assessor=assessor).data
+        assert data[34] == 1 and data[36:40] == bytes([0, 15, 0, 7])
+        return data[35]
+
+    assert embedded(TRUTH, max_bytes=1000) < embedded(TRUTH) <= 100
+    assert embedded(None) == 255
