@@ -14,7 +14,7 @@ Warp = NDArray[np.float64]  # 3×3; takes a point of one frame to the same point
 SIZES = (128, 256, 640)  # about how many pixels long the frames are, from coarse to fine
 SMOOTHING = 2.5  # pixels at each size, which makes a sharp frame look like a blurred one
 LEAST_CORRELATION = 0.7
-LEAST_GAIN = 0.2  # the share of the mismatch that a movement must explain to be believed
+LEAST_GAIN = 0.05  # the share of the mismatch that a movement must explain to be believed
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 
 
