@@ -10,6 +10,8 @@ from isoquality.models import Models
 
 MODEL = "glasses-cnn"
 _LEAST_SPREAD = 4.0  # grey levels; keeps the noise of a blank frame from being magnified
+# A tight crop seldom shows a frame, and the wet margin of a lid looks like one at that size.
+_TIGHT_CROP_MARGIN = 2.5
 
 
 def network_input(pixels: Pixels) -> Floats:
@@ -31,4 +33,5 @@ class CnnDetector:
 
     def __call__(self, view: View) -> float:
         """The log-odds of glasses."""
-        return float(self._network(network_input(view.pixels)[None, None])[0].item())
+        score = float(self._network(network_input(view.pixels)[None, None])[0].item())
+        return score - _TIGHT_CROP_MARGIN if view.is_tight_crop else score

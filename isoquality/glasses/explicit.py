@@ -19,16 +19,16 @@ MODEL = "glasses-explicit"
 FEATURES = 29
 REFLECTION_THRESHOLD, EDGE_THRESHOLD = 2.0, 4.5  # the paper's, sections 3.1.1 and 3.1.2
 
-_TIGHT_CROP = 4.0  # iris radii across; a frame lies outside such a picture
 _BURNT_OUT = 190  # grey; glare can exceed such skin by only a third, and a clear rim drowns in it
 _BURNT_OUT_SHARE = 0.25  # of the surroundings
 
 
 def fixed_thresholds(view: View) -> float | None:
     """The paper's rule, needing no model: how far the higher score is past its threshold."""
+    if view.is_tight_crop:
+        return None
     reflection = reflection_score(blocks_of(view)) / REFLECTION_THRESHOLD
-    score = max(reflection, edge_score(view) / EDGE_THRESHOLD) - 1
-    return None if score <= 0 and not view.guessed and _is_tight_crop(view) else score
+    return max(reflection, edge_score(view) / EDGE_THRESHOLD) - 1
 
 
 class ExplicitDetector:
@@ -47,13 +47,13 @@ class ExplicitDetector:
         self._lengths = np.square(self._vectors).sum(axis=1)
 
     def __call__(self, view: View) -> float | None:
-        """The decision value. Finding nothing around an eye that shows little is an abstention."""
+        """The decision value; None in a tight crop, or if nothing shows on burnt-out skin."""
+        if view.is_tight_crop:
+            return None
         point = (features(view) - self._mean) * self._scale
         distances = self._lengths - 2 * (self._vectors @ point) + point @ point
         score = float(self._weights @ np.exp(-distances) + self._bias)
-        if score > 0 or view.guessed:
-            return score
-        return None if _is_tight_crop(view) or _is_burnt_out(view) else score
+        return None if score <= 0 and not view.guessed and _is_burnt_out(view) else score
 
 
 def features(view: View) -> Floats:
@@ -104,10 +104,6 @@ def _widest_line(found: Pieces, widths: Counts, contrast: Floats) -> list[float]
         log1p(along.sum() / len(along)),
         sqrt(widths[widths > LONG * columns].sum() / columns),
     ]
-
-
-def _is_tight_crop(view: View) -> bool:
-    return bool(view.pixels.shape[1] < _TIGHT_CROP * view.iris.radius)
 
 
 def _is_burnt_out(view: View) -> bool:

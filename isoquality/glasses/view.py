@@ -12,6 +12,7 @@ WIDTH, HEIGHT = 320, 240  # of a 4:3 view; other shapes keep the area
 _SIDE_STEP = 16  # sides are multiples of this, so that the view halves exactly
 _MOST_ELONGATED = 3.0
 _FIELD = (11.0, 8.25)  # iris radii: a whole lens, and no more of the face
+_TIGHT_CROP = 4.0  # iris radii across; a frame lies outside such a picture
 _TYPICAL_RADIUS = 46.0  # of an iris in the view of a VGA capture
 
 
@@ -23,6 +24,10 @@ class View:
     window: Box
     iris: Circle
     guessed: bool = False  # no iris was found, so `iris` is only where one might be
+
+    @property
+    def is_tight_crop(self) -> bool:
+        return not self.guessed and self.pixels.shape[1] < _TIGHT_CROP * self.iris.radius
 
 
 def view_of(grey: Pixels, iris: Circle | None) -> View:

@@ -73,6 +73,11 @@ def test_explicit_abstains_where_a_frame_could_not_be_seen(detectors, change):
     assert decisions(detectors.detect(eye.pixels, eye.segmentation)) == [None, False, False]
 
 
+def test_the_crop_of_an_iris_record_is_not_glasses(detectors):
+    eye = rendered(Eye(width=336, height=252, iris=Circle(167.5, 125.5, 105)))
+    assert fuse(detectors.detect(eye.pixels, eye.segmentation)).present is False
+
+
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_no_detector_sees_glasses_in_a_blank_frame(detectors, level):
     assert not any(decisions(detectors.detect(np.full((480, 640), level, np.uint8), None)))

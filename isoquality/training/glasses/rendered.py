@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from isoquality.geometry import Box, Circle, Pixels
-from isoquality.glasses.view import HEIGHT, WIDTH
+from isoquality.glasses.view import HEIGHT, WIDTH, shrunk
 from isoquality.segmentation.result import Label
 from isoquality.synthetic import random_eye, render
 from isoquality.training.glasses.examples import Example
@@ -46,20 +46,29 @@ def no_eye(rng: Generator) -> Pixels:
 
 
 def scene(rng: Generator) -> Pixels:
-    """What a camera sees when nobody is there: overlapping things, with edges and highlights."""
+    """What a camera sees when nobody is there: things of all sizes, one in front of another."""
     picture = no_eye(rng)
-    for _ in range(rng.integers(1, 6)):
-        behind, tilt = picture.copy(), rng.choice([0, rng.uniform(0, 180)])
-        for _ in range(int(np.exp(rng.uniform(1, 5)))):
-            size = np.exp(rng.uniform(1, 5.3)) * np.exp(rng.normal(0, 0.8, 2))
-            centre = rng.uniform(0, (WIDTH, HEIGHT)).tolist()
-            shape, shade = (centre, size.tolist(), rng.normal(tilt, 8)), (rng.uniform(0, 270),)
-            if rng.random() < 0.5:
-                cv2.ellipse(picture, shape, shade, -1, cv2.LINE_AA)
-            else:
-                corners = cv2.boxPoints(shape).astype(np.int32)
-                cv2.fillConvexPoly(picture, corners, shade, cv2.LINE_AA)
-        layers = 0.7 * picture + 0.15 * behind + 0.15 * no_eye(rng)
-        blurred = cv2.GaussianBlur(layers.astype(np.float32), (0, 0), np.exp(rng.uniform(-1, 0.9)))
-        picture = blurred.astype(np.uint8)
-    return picture
+    _draw_things(picture, rng)
+    for _ in range(rng.integers(0, 4)):
+        # Shrunk and repeated, the picture so far becomes foliage, a fence or a crowd.
+        factor = int(rng.choice([2, 4, 8]))
+        texture = np.tile(shrunk(picture, factor), (factor, factor))
+        where = cv2.resize(rng.random((3, 3), np.float32), (WIDTH, HEIGHT)) < rng.uniform(0.3, 0.9)
+        picture = np.where(where, texture, picture)
+        _draw_things(picture, rng)
+    return np.asarray(cv2.GaussianBlur(picture, (0, 0), np.exp(rng.uniform(-1, 0.5))))
+
+
+def _draw_things(picture: Pixels, rng: Generator) -> None:
+    count, tilt = int(np.exp(rng.uniform(1.5, 4.5))), rng.choice([0, rng.uniform(0, 180)])
+    centres = rng.uniform(0, (WIDTH, HEIGHT), (count, 2)).tolist()
+    sizes = np.exp(rng.uniform(1, 4.6, (count, 1)) + rng.normal(0, 1, (count, 2))).tolist()
+    behind = picture.copy()
+    for centre, size in zip(centres, sizes, strict=True):
+        shape, shade = (centre, size, rng.normal(tilt, 10)), (rng.uniform(-20, 280),)
+        if rng.random() < 0.5:
+            cv2.ellipse(picture, shape, shade, -1)
+        else:
+            cv2.fillConvexPoly(picture, cv2.boxPoints(shape).astype(np.int32), shade)
+    opacity = rng.uniform(0.5, 1)
+    cv2.addWeighted(picture, opacity, behind, 1 - opacity, 0, dst=picture)
