@@ -3,13 +3,12 @@
 import os
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
 
 from isoquality.errors import SettingsError
 from isoquality.glasses import GlassesDetectors
 from isoquality.models import Models
+from isoquality.score import Scorer
 from isoquality.segmentation import Segmenter, load_segmenter
 
 NO_MODELS = "none"
@@ -21,7 +20,7 @@ class Stages:
     segmenter: Segmenter
     segmenter_name: str
     glasses: GlassesDetectors
-    scorer: Any
+    scorer: Scorer | None
     models_version: str
 
 
@@ -49,11 +48,7 @@ def _load(segmenter: str | Segmenter | None, folder: str | None) -> Stages:
                 "the neural segmenter needs models: with --models none, choose fast, robust or face"
             )
         segmenter = load_segmenter(name, models)
-    scorer = None
-    if models and find_spec("isoquality.score"):
-        from isoquality.score import Scorer
-
-        scorer = Scorer(models)
+    scorer = Scorer(models) if models else None
     version = models.version if models else NO_MODELS
     return Stages(segmenter, name, GlassesDetectors(models), scorer, version)
 

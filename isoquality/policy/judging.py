@@ -104,6 +104,8 @@ def _cause_of_low(name: str, findings: Findings) -> str:
 
 def _urgency(reason: Reason, policy: Policy) -> int:
     if reason.value is None or reason.cause in _UNMEASURED:
+        return 3
+    if reason.code == "score":  # it sums up the others, which say more
         return 2
     if reason.code == "usable_iris_area" and reason.value < _MOSTLY_HIDDEN:
         return -1
