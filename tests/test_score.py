@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from isoquality.errors import ModelError
 from isoquality.geometry import Circle
-from isoquality.metrics import Estimates, Measurements, Metrics, measure
+from isoquality.metrics import Estimates, Measurements, Metrics, Occlusion, measure
 from isoquality.models import Models, save_arrays
 from isoquality.score import Curve, Scorer, save_score
 from isoquality.synthetic import Eye, Glint, render
@@ -25,12 +25,10 @@ def measured(**changes):
 
 
 def with_value(measurements, name, value):
-    part = next(
-        p for p in ("metrics", "occlusion", "estimates") if name in vars(vars(measurements)[p])
-    )
-    return replace(
-        measurements, **{part: vars(measurements)[part].model_copy(update={name: value})}
-    )
+    parts = {"metrics": Metrics, "occlusion": Occlusion, "estimates": Estimates}
+    part = next(part for part, model in parts.items() if name in model.model_fields)
+    changed = getattr(measurements, part).model_copy(update={name: value})
+    return replace(measurements, **{part: changed})
 
 
 def test_penalties_add_and_what_is_missing_is_usual_or_worst(tmp_path):
@@ -68,7 +66,7 @@ def test_the_shipped_score_is_monotone(one, first, second, span):
     [
         {"defocus": 8},
         {"motion": 35},
-        {"upper_lid": -0.3},
+        {"upper_lid": -0.6},
         {"iris": Circle(200, 140, 16)},
         {"pupil_ratio": 0.85},
         {"texture": 0, "shading": 0},

@@ -40,7 +40,8 @@ def edge_blur(grey: Pixels, segmentation: Segmentation) -> EdgeBlur:
         return EdgeBlur()
     # A Gaussian edge's height is its steepest slope × σ√(2π).
     sigmas = slopes.sum(axis=0) / slopes.max(axis=0) * spacing / (2 * pi) ** 0.5
-    width = float(100 * np.sort(sigmas)[len(sigmas) // 2] / iris.radius)
+    # The upper quartile, so that a smear counts although it leaves half of the edge sharp.
+    width = float(100 * np.sort(sigmas)[3 * len(sigmas) // 4] / iris.radius)
 
     # Variances add, so σ² = mean + swing × cos 2(θ − angle).
     design = np.array([np.ones_like(angles), np.cos(2 * angles), np.sin(2 * angles)], np.float64)

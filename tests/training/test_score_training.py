@@ -34,7 +34,8 @@ def test_the_fit_finds_the_measure_that_causes_errors(tmp_path):
     save_score(tmp_path, curves, scale)
     scores = list(map(Scorer(Models(tmp_path)).score, samples))
     assert np.corrcoef(scores, usable)[0, 1] > 0.95
-    assert np.percentile(scores, [10, 50, 90]) == pytest.approx([10, 50, 90], abs=3)
+    shares = np.array([0.1, 0.5, 0.9])
+    assert np.quantile(scores, shares) == pytest.approx(100 * shares**0.6, abs=2)
 
 
 @pytest.mark.parametrize("kind", DEGRADATIONS)

@@ -25,7 +25,7 @@ class Input(NamedTuple):
 
 
 INPUTS = (
-    Input("unwrapped_usable_area", HIGHER, 15),
+    Input("unwrapped_usable_area", HIGHER, 20),
     Input("usable_iris_area", HIGHER),
     Input("eyelash", LOWER),
     Input("reflection", LOWER),
@@ -37,11 +37,11 @@ INPUTS = (
     Input("iris_pupil_contrast", HIGHER),
     Input("pupil_irregularity", LOWER),
     Input("pupil_edge_seen", HIGHER),
-    Input("pupil_edge_width", LOWER),
-    Input("motion_blur", LOWER),
+    Input("pupil_edge_width", LOWER, 6),
+    Input("motion_blur", LOWER, 8),
     Input("focus", HIGHER, 0),
     Input("texture", HIGHER, 0),
-    Input("texture_snr", HIGHER),
+    Input("texture_snr", HIGHER, 1),
     Input("texture_coherence", HIGHER),
     Input("shading", LOWER),
     Input("segmentation_confidence", HIGHER),
@@ -49,12 +49,13 @@ INPUTS = (
 LEAST_PAIRS = 200
 
 _KNOTS = (0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.75, 0.95)  # quantiles, from the bad end
-_RUIN = 4.0  # the least log-odds added between the worst knot and ruin, where data are scarce
-_FAILING_SHARE = 0.05  # of the pairs of originals
+_RUIN = 9.0  # the least log-odds added between the worst knot and ruin, where data are scarce
+_FAILING_SHARE = 0.25  # of the pairs of originals; a strict threshold gives more to learn from
 _SOFTNESS = 0.025  # of distance: near misses teach as well as failures do
 _WORSE_SIDE = 1.5  # how nearly a pair's penalty is that of its worse sample alone
-_RIDGE = 3.0  # against steep curves, in pairs
-_SCALE_POINTS = 21
+_RIDGE = 30.0  # against steep curves, in pairs
+_SCALE_POINTS = 26
+_SCALE_POWER = 0.6  # gives more of the range to poor samples, among which limits are set
 
 
 def fit(examples: Examples) -> tuple[list[Curve], Curve]:
@@ -130,7 +131,7 @@ def _regress(
 
 
 def _scale(totals: list[float]) -> Curve:
-    """A score is the percentage of the training samples, degraded ones included, that are worse."""
-    shares = np.linspace(0, 1, _SCALE_POINTS)
-    x, kept = np.unique(np.quantile(totals, shares.clip(0, 0.995)), return_index=True)
-    return Curve("score", x.tolist(), (100 - 100 * shares[kept]).tolist())
+    """A score follows the share of the training samples, degraded ones included, that are worse."""
+    scores = np.linspace(1, 0, _SCALE_POINTS)
+    x, kept = np.unique(np.quantile(totals, 1 - scores ** (1 / _SCALE_POWER)), return_index=True)
+    return Curve("score", x.tolist(), (100 * scores[kept]).tolist())
