@@ -16,6 +16,8 @@ from isoquality.segmentation.result import Label, Segmentation
 
 Shape = tuple[int, int]
 
+_LAST_ROW, _CROWDING = 0.92, 1.4
+
 
 class Sheet(NamedTuple):
     pixels: Floats
@@ -61,6 +63,11 @@ def pupil_radii(segmentation: Segmentation, count: int) -> Floats:
         traced = edge[np.arange(count) * len(edge) // count]
         np.copyto(radii, traced, where=np.isfinite(traced))
     return radii
+
+
+def crowded_rows(count: int) -> Floats:
+    """Rows that crowd towards the pupil, where the pattern is richest, and stop short of the rim."""
+    return (_LAST_ROW * ((np.arange(count) + 0.5) / count) ** _CROWDING).astype(np.float32)
 
 
 def labels_at(segmentation: Segmentation, grid: Grid) -> Pixels:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from isoquality.geometry import Box, Pixels
+from isoquality.geometry import Box, Floats, Pixels
 from isoquality.metrics.regions import disc
 from isoquality.rubber_sheet import directions
 from isoquality.segmentation import Segmentation
@@ -52,7 +52,7 @@ def gaze(grey: Pixels, segmentation: Segmentation) -> Gaze:
         weights *= _STRAY_LAMP + np.exp(-0.5 * (abs(_LEVER * _AXIS - offset) / _LAMP_SPREAD) ** 2)
     weights /= weights.sum()
 
-    def likely(shares: np.ndarray) -> float | None:
+    def likely(shares: Floats) -> float | None:
         mean = float(shares @ _DEGREES)
         return mean if shares @ (_DEGREES - mean) ** 2 <= _LARGEST_DOUBT**2 else None
 

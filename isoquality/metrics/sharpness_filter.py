@@ -41,7 +41,7 @@ def sharpness_power(grey: Pixels) -> float | None:
         _squared_responses(grey[_STRIDE * row :], min(step, rows - row), columns)
         for row in range(0, rows, step)
     )
-    return total / (rows * columns)
+    return float(total / (rows * columns))
 
 
 def _squared_responses(grey: Pixels, rows: int, columns: int) -> float:

@@ -14,7 +14,7 @@ from isoquality.segmentation import Segmentation
 
 # Log-odds of a left eye for each cue: the logistic fit that `benchmarks.estimates` prints.
 WEIGHTS = (-57.4, 2.7, 9.1)
-_SURE = 3.0  # log-odds
+_SURE = 4.6  # log-odds of 99 to 1
 _HALF_WIDTH, _ABOVE, _BELOW = 1.85, 1.3, 0.1  # the upper lid's surroundings, in iris radii
 _RADIUS = 30  # pixels, after resampling
 _LEAST_HALF_WIDTH = 1.1  # that must be in the frame on both sides

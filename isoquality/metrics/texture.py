@@ -10,7 +10,7 @@ import numpy as np
 
 from isoquality.geometry import Box, Circle, Floats, Pixels
 from isoquality.metrics.regions import require_grey
-from isoquality.rubber_sheet import grid_along, shrink
+from isoquality.rubber_sheet import crowded_rows, grid_along, shrink
 from isoquality.segmentation import Label, Segmentation
 
 _RADIUS = 48  # every iris is resampled to this, so that scale does not matter
@@ -24,9 +24,9 @@ _MEAN_TO_RMS = (np.pi / 2) ** 0.5
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
 _ROUNDING_NOISE = 1 / 12  # the variance that whole grey levels always carry
 
-# A rubber sheet with its rows crowded towards the pupil, and a band-pass filter for them.
+# A rubber sheet, and a band-pass filter for its rows.
 _COLUMNS = 256
-_OUTWARDS = 0.92 * ((np.arange(16, dtype=np.float32) + 0.75) / 16) ** 1.4
+_OUTWARDS = crowded_rows(16)
 _BAND = np.subtract(cv2.getGaussianKernel(13, 1.2), cv2.getGaussianKernel(13, 3.0)).T
 _BAND_GAIN = 0.45 * float(np.linalg.norm(_BAND))  # the median response to interpolated unit noise
 _ALONG_A_ROW = np.ones((1, 9), np.uint8)

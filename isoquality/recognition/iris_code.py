@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from isoquality.geometry import Floats
 from isoquality.image import Image
 from isoquality.recognition.comparator import Comparator, Features, Indices
-from isoquality.rubber_sheet import grid_along, labels_at, pixels_at, pupil_radii
+from isoquality.rubber_sheet import crowded_rows, grid_along, labels_at, pixels_at, pupil_radii
 from isoquality.segmentation import Label, Segmentation
 
 ROWS, COLUMNS = 16, 256  # of the code, at two bits a cell: a column is one 32-bit word
@@ -20,9 +20,7 @@ TURNS = np.arange(-14, 15)  # columns, which is ±20°
 TYPICAL_BITS = 4096.0  # shared by two samples, at which the distance is the plain Hamming distance
 LEAST_BITS = 128
 
-# Two samples for each row. They crowd towards the pupil, where the pattern is richest and the
-# boundary surest, and stop short of the limbus.
-_OUTWARDS = 0.92 * ((np.arange(2 * ROWS, dtype=np.float32) + 0.5) / (2 * ROWS)) ** 1.4
+_OUTWARDS = crowded_rows(2 * ROWS)  # two samples for each row
 _EDGE_HARMONICS = 6
 _MARGIN = np.ones((1, 7), np.uint8)  # columns kept clear of anything that hides the iris
 _LEVEL_REACH = 16  # columns either side that give the local grey level
@@ -71,7 +69,8 @@ def _detail(pixels: Floats, usable: NDArray[np.bool_]) -> Floats:
         return np.asarray(means[:, _LEVEL_REACH:-_LEVEL_REACH], np.float32)
 
     weights = usable.astype(np.float32)
-    return (pixels - around(pixels * weights) / np.maximum(around(weights), 1e-6)) * weights
+    level = around(pixels * weights) / np.maximum(around(weights), 1e-6)
+    return np.multiply(pixels - level, weights, dtype=np.float32)
 
 
 def _wrapped(sheet: cv2.typing.MatLike) -> cv2.typing.MatLike:

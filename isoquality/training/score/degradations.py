@@ -25,7 +25,7 @@ def _glare(image: Floats, iris: Circle, strength: float, rng: Generator) -> Floa
     x, y = (rng.uniform(-0.9, 0.9, 2) * iris.radius).tolist()
     spot = Circle(iris.x + x, iris.y + y, iris.radius * (0.1 + 0.6 * strength))
     reach = spot.squared_distances(Box.of(image)) / np.float32(spot.radius**2)
-    return image + 300 / (1 + reach ** float(rng.integers(2, 5)))
+    return np.asarray(image + 300 / (1 + reach ** float(rng.integers(2, 5))), np.float32)
 
 
 def _low_resolution(image: Floats, iris: Circle, strength: float, rng: Generator) -> Floats:
