@@ -66,7 +66,7 @@ def pupil_radii(segmentation: Segmentation, count: int) -> Floats:
 
 
 def crowded_rows(count: int) -> Floats:
-    """Rows that crowd towards the pupil, where the pattern is richest, and stop short of the rim."""
+    """Rows crowded towards the pupil, where the pattern is richest, and short of the rim."""
     return (_LAST_ROW * ((np.arange(count) + 0.5) / count) ** _CROWDING).astype(np.float32)
 
 

@@ -16,6 +16,7 @@ from isoquality.segmentation import Label, Segmentation
 
 # The greys that ISO/IEC 19794-6 paints over lids and sclera in a cropped-and-masked image.
 _MASKED_LID, _MASKED_SCLERA = 128, 200
+_LARGEST_IRIS = 4  # radius, in lengths of the image; the work grows with the circle's area
 # Estimates that are None when unsure, which is no fault of the image.
 _MAY_BE_UNSURE = (
     "motion_blur",
@@ -41,12 +42,7 @@ def measure(
         metrics = Metrics(grey_scale_utilisation=entropy(counts), sharpness=sharpness(grey))
         return Measurements(metrics, None, Estimates())
     frame = Box.of(grey)
-    if segmentation.window.within(frame) != segmentation.window:
-        raise SettingsError(
-            f"segmentation: a mask of {segmentation.mask.shape[1]}×{segmentation.mask.shape[0]} "
-            f"at {segmentation.origin} does not fit an image of {frame.right}×{frame.bottom}"
-        )
-
+    _check_fit(segmentation, frame)
     levels = grey_levels(grey, segmentation)
     masked = masked or _looks_masked(counts, levels)
     usable, occlusion = usable_area.ring_shares(segmentation, frame)
@@ -85,6 +81,18 @@ def measure(
     if masked:
         skipped |= {"iris_sclera_contrast", "grey_scale_utilisation"}
     return Measurements(metrics, occlusion, estimates, frozenset(skipped))
+
+
+def _check_fit(segmentation: Segmentation, frame: Box) -> None:
+    window, radius = segmentation.window, segmentation.iris.radius
+    image = f"does not fit an image of {frame.right}×{frame.bottom}"
+    if window.within(frame) != window:
+        rows, columns = window.shape
+        raise SettingsError(
+            f"segmentation: a mask of {columns}×{rows} at {segmentation.origin} {image}"
+        )
+    if radius > _LARGEST_IRIS * max(frame.shape):
+        raise SettingsError(f"segmentation: an iris of radius {radius:g} {image}")
 
 
 def _looks_masked(counts: Counts, levels: GreyLevels) -> bool:

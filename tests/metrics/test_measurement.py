@@ -6,7 +6,7 @@ from pytest import approx
 
 from isoquality import metrics
 from isoquality.errors import SettingsError
-from isoquality.geometry import Box
+from isoquality.geometry import Box, Circle
 from isoquality.segmentation import Label
 from isoquality.synthetic import Eye, render
 from tests.metrics.scenes import circles, painted
@@ -52,6 +52,8 @@ def test_a_window_of_the_mask_gives_the_same_as_the_whole(good):
 def test_a_mask_of_another_image_is_refused(good):
     with pytest.raises(SettingsError, match=r"640×480 .* does not fit an image of 320×240"):
         metrics.measure(good[0][::2, ::2], circles())
+    with pytest.raises(SettingsError, match=r"radius 1e\+06 does not fit"):
+        metrics.measure(good[0], circles(Circle(0, 0, 1e6)))
 
 
 def test_painted_sclera_does_not_apply(good):
