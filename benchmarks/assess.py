@@ -79,7 +79,9 @@ def sample_images(count: int, scratch: Path) -> list[Path]:
     return paths
 
 
-def stage_times(assessor: iq.Assessor, paths: list[Path]) -> dict[str, float]:
+def stage_times(assessor: iq.Assessor, paths: list[Path]) -> tuple[list[float], dict[str, float]]:
+    """Each whole assessment, and the mean of each stage, in turn so that both meet one load."""
+    times: list[float] = []
     spent: dict[str, float] = defaultdict(float)
 
     @contextmanager
@@ -88,7 +90,8 @@ def stage_times(assessor: iq.Assessor, paths: list[Path]) -> dict[str, float]:
         yield
         spent[name] += 1000 * (time.process_time() - start) / len(paths)
 
-    for path in paths:
+    for path, other in zip(paths, reversed(paths), strict=True):
+        times.append(cpu_ms(lambda other=other: assessor.assess(other)))
         with stage("read and decode"):
             image = iq.load_image(path)
         with stage("segment"):
@@ -99,7 +102,7 @@ def stage_times(assessor: iq.Assessor, paths: list[Path]) -> dict[str, float]:
             assessor.stages.glasses.detect(image.grey, found)
         with stage("score"):
             assessor.stages.scorer.score(measured)
-    return spent
+    return times, spent
 
 
 def one_core(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
@@ -120,8 +123,7 @@ def one_core(paths: list[Path], options: argparse.Namespace, scratch: Path) -> I
             f"{peer / milliseconds:.0f}× iris-iqm" if peer else "",
         )
 
-    times = [cpu_ms(lambda path=path: assessor.assess(path)) for path in paths]
-    spent = stage_times(assessor, paths)
+    times, spent = stage_times(assessor, paths)
     yield row("Full assessment, mean", mean(times))
     yield row("Less glasses", mean(times) - spent["glasses"])
     yield row("Less glasses and score", mean(times) - spent["glasses"] - spent["score"])
@@ -145,9 +147,35 @@ def cold_start(paths: list[Path], options: argparse.Namespace, scratch: Path) ->
         yield f"Cold start, one image, {clock}", f"{ours[index]:.2f} s", ratio
 
 
-def workers(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+def file_list(paths: list[Path], count: int, scratch: Path) -> Path:
     listed = scratch / "list.txt"
-    listed.write_text("".join(f"{paths[n % len(paths)]}\n" for n in range(options.batch)))
+    listed.write_text("".join(f"{paths[n % len(paths)]}\n" for n in range(count)))
+    return listed
+
+
+def cluster(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    """What the two processes that do not scale cost per file, start-up included."""
+    from distributed import LocalCluster
+
+    listed, loopback = file_list(paths, options.batch, scratch), "127.0.0.1:0"
+    with LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=loopback,
+        worker_dashboard_address=loopback,
+    ) as local:
+        start = time.process_time()
+        _, client, _ = command(
+            [*ASSESS, "--files-from", listed, "--scheduler", local.scheduler_address]
+        )
+        scheduler = time.process_time() - start
+    for name, seconds in (("the command", client), ("the scheduler", scheduler)):
+        yield f"Dask, CPU of {name}", f"{1000 * seconds / options.batch:.2f} ms a file", ""
+
+
+def workers(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    listed = file_list(paths, options.batch, scratch)
     runs = [command([*ASSESS, "--files-from", listed, "--jobs", jobs]) for jobs in "12"]
     for jobs, (wall, cpu, peak) in enumerate(runs, 1):
         note = (
@@ -187,13 +215,15 @@ def memory(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Ite
         )
 
 
-PARTS = {part.__name__: part for part in (one_core, cold_start, workers, large_image, memory)}
+PARTS = {
+    part.__name__: part for part in (one_core, cold_start, workers, large_image, cluster, memory)
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument(
-        "parts", nargs="*", help=f"of {', '.join(PARTS)}; by default all but memory"
+        "parts", nargs="*", help=f"of {', '.join(PARTS)}; by default the first four"
     )
     parser.add_argument("--peer-python", help="an interpreter that has iris-iqm")
     parser.add_argument("--images", type=int, default=500)
@@ -203,7 +233,7 @@ def main() -> None:
     table = Table("Measure", "Value", "Compared", box=None)
     with tempfile.TemporaryDirectory() as name:
         paths = sample_images(options.images, Path(name))
-        for part in options.parts or list(PARTS)[:-1]:
+        for part in options.parts or list(PARTS)[:-2]:
             for row in PARTS[part](paths, options, Path(name)):
                 table.add_row(*row)
     Console().print(table)

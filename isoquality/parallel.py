@@ -19,7 +19,6 @@ from isoquality.extras import needs_extra
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_BATCH_SECONDS = 0.1  # long enough to hide the cost of a message, short enough for Ctrl-C
 _LARGEST_BATCH = 256
 _BATCHES_PER_WORKER = 3
 _CONNECT_SECONDS = 10
@@ -74,6 +73,7 @@ def use_one_thread() -> None:
 
 class _Workers(Protocol):
     death: type[Exception]
+    batch_seconds: float
 
     def count(self) -> int: ...
     def submit(self, batch: list[Any]) -> Any: ...
@@ -98,7 +98,7 @@ def _in_order(
         except workers.death:
             results = [_alone(workers, item, on_death) for item in batch]
         else:
-            fitting = int(_BATCH_SECONDS * len(batch) / max(seconds, 1e-6))
+            fitting = int(workers.batch_seconds * len(batch) / max(seconds, 1e-6))
             size = max(1, min(fitting, 2 * len(batch), _LARGEST_BATCH))
         yield from results
 
@@ -156,6 +156,7 @@ def _start_method() -> str:
 
 class _Processes:
     death: type[Exception] = BrokenExecutor
+    batch_seconds = 0.1  # long enough to hide the cost of a message, short enough for Ctrl-C
 
     def __init__(self, pickled: bytes, jobs: int) -> None:
         self._pickled, self._jobs = pickled, jobs
@@ -201,6 +202,8 @@ class _Processes:
 
 
 class _Cluster:
+    batch_seconds = 2.0  # a task costs the one scheduler milliseconds, which bounds the cluster
+
     def __init__(self, pickled: bytes, address: str) -> None:
         with needs_extra("cluster"):
             from distributed import Client, KilledWorker
