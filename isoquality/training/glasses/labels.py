@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,10 +12,7 @@ from isoquality.image import Image, load_image
 from isoquality.segmentation.loading import Segmenter
 from isoquality.tables import Row, read_rows, shorten
 
-_MEANINGS = {
-    **dict.fromkeys(("1", "1.0", "yes", "y", "true"), True),
-    **dict.fromkeys(("0", "0.0", "no", "n", "false"), False),
-}
+_WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class Labelled:
 
     @property
     def sensor(self) -> str:
-        return self.row.get("sensor").casefold()
+        return _name(self.row.get("sensor"))
 
     def view(self, segmenter: Segmenter | None) -> View:
         image = self.image()
@@ -64,19 +62,29 @@ def require_both_classes(labels: Sequence[Labelled], which: str = "every image")
 def subjects_of(labels: Sequence[Labelled]) -> list[str]:
     """The `subject` column or, without one, the first folder in which the paths differ."""
     if "subject" in labels[0].row.table.columns:
-        return [label.row.required("subject").casefold() for label in labels]
+        return [_name(label.row.required("subject")) for label in labels]
     folders = [label.path.absolute().parent for label in labels]
     common = os.path.commonpath(folders)
     return ["".join(folder.relative_to(common).parts[:1]) for folder in folders]
 
 
+def _name(text: str) -> str:
+    return " ".join(text.casefold().split())
+
+
 def _label(row: Row, folder: Path) -> Labelled:
-    text = row.required("glasses")
-    if text.lower() not in _MEANINGS:
-        raise row.error(
-            f"unknown label {shorten(text)!r} in 'glasses'; use 1 or 0, yes or no, true or false"
-        )
-    path = folder / row.required("file")
+    glasses, path = _wears_glasses(row), folder / row.required("file")
     if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on an overlong name)
         raise row.error(f"no such image: {shorten(str(path), 300)}")
-    return Labelled(path, _MEANINGS[text.lower()], row)
+    return Labelled(path, glasses, row)
+
+
+def _wears_glasses(row: Row) -> bool:
+    text = row.required("glasses")
+    with suppress(TableError):
+        value = _WORDS[text.lower()] if text.lower() in _WORDS else row.decimal("glasses")
+        if value in (0, 1):
+            return value == 1
+    raise row.error(
+        f"unknown label {shorten(text)!r} in 'glasses'; use 1 or 0, yes or no, true or false"
+    )

@@ -12,14 +12,14 @@ def labels_of(tmp_path):
             path = tmp_path / row.split(",")[0]
             path.parent.mkdir(parents=True, exist_ok=True)
             path.touch()
-        (tmp_path / "labels.csv").write_text("\n".join([header, *rows]))
+        (tmp_path / "labels.csv").write_text("\n".join([header, *rows]), encoding="utf-8")
         return read_labels(tmp_path / "labels.csv")
 
     return read
 
 
 def test_labels_may_be_spelt_as_people_and_spreadsheets_do(labels_of):
-    words = ["1", "0", "Yes", "no", "TRUE", "False", "1.0", "0.0"]
+    words = ["1", "0", "Yes", "no", "TRUE", "False", "1E+00", "0.0"]
     labels = labels_of([f"{number}.png,{word}" for number, word in enumerate(words)])
     assert [label.glasses for label in labels] == [True, False] * 4
 
@@ -27,8 +27,8 @@ def test_labels_may_be_spelt_as_people_and_spreadsheets_do(labels_of):
 def test_people_come_from_the_column_or_else_from_the_folders(labels_of):
     rows = ["set/a/L/1.png,1", "set/a/R/1.png,0", "set/b/L/1.png,0"]
     assert subjects_of(labels_of(rows)) == ["a", "a", "b"]
-    named = [f"{row},{name}" for row, name in zip(rows, ["Ann", "Bo", "ann"], strict=True)]
-    assert subjects_of(labels_of(named, "file,glasses,subject")) == ["ann", "bo", "ann"]
+    named = [f"{row},{name}" for row, name in zip(rows, ["Ann B", "Bo", "ann\xa0b"], strict=True)]
+    assert subjects_of(labels_of(named, "file,glasses,subject")) == ["ann b", "bo", "ann b"]
 
 
 def test_folds_keep_people_whole_and_share_out_the_wearers(labels_of):
