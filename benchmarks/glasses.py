@@ -127,10 +127,10 @@ def cases(root: Path, thousand_labels: Path) -> Iterator[tuple[str, list[Path], 
     harsh = [overexposed, dim_and_noisy, defocused]
     yield "MMU1, bare", paths("mmu1", 0), [None, tight_crop, made_up, *harsh]
     yield "MMU1", paths("mmu1", 0), [drawn_glasses, drawn_glasses_overexposed]
-    yield "Thousand, bare", paths("casia-thousand", 0)[::9], [close_up, made_up, *harsh]
+    yield "Thousand, bare", paths("casia-thousand", 0)[::12], [close_up, made_up, *harsh]
     yield (
         "Thousand, glasses",
-        paths("casia-thousand", 1)[::4],
+        paths("casia-thousand", 1)[::5],
         [close_up, iris_behind_glare, *harsh],
     )
     yield "CASIA V1, bare", sorted((root / "casia-v1").glob("*/*/*.bmp"))[::2], [None]

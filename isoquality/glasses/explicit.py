@@ -19,7 +19,9 @@ MODEL = "glasses-explicit"
 FEATURES = 29
 REFLECTION_THRESHOLD, EDGE_THRESHOLD = 2.0, 4.5  # the paper's, sections 3.1.1 and 3.1.2
 
-_BURNT_OUT = 190  # grey; glare can exceed such skin by only a third, and a clear rim drowns in it
+_SURE = 1.0  # the edge of a support vector machine's margin
+_CLOSE_UP = 5.2  # iris radii across
+_BURNT_OUT = 190  # grey; glare can exceed such skin by only a third
 _BURNT_OUT_SHARE = 0.25  # of the surroundings
 
 
@@ -47,13 +49,13 @@ class ExplicitDetector:
         self._lengths = np.square(self._vectors).sum(axis=1)
 
     def __call__(self, view: View) -> float | None:
-        """The decision value; None in a tight crop, or if nothing shows on burnt-out skin."""
+        """The decision value; None in a tight crop, or if unsure where little can be seen."""
         if view.is_tight_crop:
             return None
         point = (features(view) - self._mean) * self._scale
         distances = self._lengths - 2 * (self._vectors @ point) + point @ point
         score = float(self._weights @ np.exp(-distances) + self._bias)
-        return None if score <= 0 and not view.guessed and _is_burnt_out(view) else score
+        return None if score < _SURE and _shows_little(view) else score
 
 
 def features(view: View) -> Floats:
@@ -106,6 +108,11 @@ def _widest_line(found: Pieces, widths: Counts, contrast: Floats) -> list[float]
     ]
 
 
-def _is_burnt_out(view: View) -> bool:
+def _shows_little(view: View) -> bool:
+    """A close-up leaves most of a frame out of the picture, and burnt-out skin drowns it."""
+    if view.guessed:
+        return False
+    if view.pixels.shape[1] < _CLOSE_UP * view.iris.radius:
+        return True
     burnt = (view.pixels[::8, ::8] > _BURNT_OUT).view(np.uint8)
     return cv2.mean(burnt, surroundings(view, 8, 8))[0] > _BURNT_OUT_SHARE

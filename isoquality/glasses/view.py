@@ -5,6 +5,7 @@ from math import sqrt
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from isoquality.geometry import Box, Circle, Pixels
 
@@ -12,6 +13,8 @@ WIDTH, HEIGHT = 320, 240  # of a 4:3 view; other shapes keep the area
 _SIDE_STEP = 16  # sides are multiples of this, so that the view halves exactly
 _MOST_ELONGATED = 3.0
 _FIELD = (11.0, 8.25)  # iris radii: a whole lens, and no more of the face
+_BLACK = 4  # grey; padding after lossy compression
+_RAGGED_BORDER = 3  # pixels of the view
 _TIGHT_CROP = 4.0  # iris radii across; a frame lies outside such a picture
 _TYPICAL_RADIUS = 46.0  # of an iris in the view of a VGA capture
 
@@ -32,12 +35,14 @@ class View:
 
 def view_of(grey: Pixels, iris: Circle | None) -> View:
     """Cut a wide image down to the field around the iris, and scale it to the working size."""
-    window = Box.of(grey) if iris is None else _field_around(iris, Box.of(grey))
+    window = _inside_padding(grey)
+    if iris is not None:
+        window = _field_around(iris, window)
     height, width = window.shape
     stretch = sqrt(min(max(width / height, 1 / _MOST_ELONGATED), _MOST_ELONGATED))
     side = sqrt(WIDTH * HEIGHT) / _SIDE_STEP
     size = round(side * stretch) * _SIDE_STEP, round(side / stretch) * _SIDE_STEP
-    pixels = _resized(grey[window.slices], size)
+    pixels = _with_clean_border(_resized(grey[window.slices], size))
     if iris is None:
         return View(pixels, window, guess_iris(pixels), guessed=True)
     across, down = size[0] / width, size[1] / height
@@ -62,12 +67,35 @@ def shrunk(pixels: Pixels, factor: int) -> Pixels:
     return pixels
 
 
+def _inside_padding(grey: Pixels) -> Box:
+    """The image without its black bars, whose long straight edges would pass for a frame."""
+    step = max(1, min(grey.shape) // 60)
+    lit = grey[::step, ::step] > _BLACK
+
+    def extent(lines: NDArray[np.bool_], length: int) -> tuple[int, int]:
+        found = np.flatnonzero(lines)
+        if len(found) < len(lines) / 3:  # a dark picture, not a padded one
+            return 0, length
+        return int(found[0]) * step, length if lines[-1] else int(found[-1]) * step + 1
+
+    top, bottom = extent(np.asarray(lit.any(axis=1)), grey.shape[0])
+    left, right = extent(np.asarray(lit.any(axis=0)), grey.shape[1])
+    return Box(left, top, right, bottom)
+
+
+def _with_clean_border(pixels: Pixels) -> Pixels:
+    """Frame grabbers leave a black or a ringing line along a side; repeat what lies within."""
+    side = _RAGGED_BORDER
+    inner = pixels[side:-side, side:-side]
+    return np.asarray(cv2.copyMakeBorder(inner, side, side, side, side, cv2.BORDER_REPLICATE))
+
+
 def _field_around(iris: Circle, image: Box) -> Box:
     """The field is moved, not cut, where it passes the image's border."""
-    width = min(image.right, max(1, round(_FIELD[0] * iris.radius)))
-    height = min(image.bottom, max(1, round(_FIELD[1] * iris.radius)))
-    left = min(max(round(iris.x - width / 2), 0), image.right - width)
-    top = min(max(round(iris.y - height / 2), 0), image.bottom - height)
+    width = min(image.shape[1], max(1, round(_FIELD[0] * iris.radius)))
+    height = min(image.shape[0], max(1, round(_FIELD[1] * iris.radius)))
+    left = min(max(round(iris.x - width / 2), image.left), image.right - width)
+    top = min(max(round(iris.y - height / 2), image.top), image.bottom - height)
     return Box(left, top, left + width, top + height)
 
 

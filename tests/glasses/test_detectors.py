@@ -67,7 +67,10 @@ def test_glasses_are_found_when_glare_hides_the_iris(detectors):
     assert fuse(detectors.detect(grey, None)).present is True
 
 
-@pytest.mark.parametrize("change", [{"iris": Circle(320, 240, 190)}, {"skin_level": 250}])
+@pytest.mark.parametrize(
+    "change",
+    [{"iris": Circle(320, 240, 190)}, {"iris": Circle(320, 240, 140)}, {"skin_level": 250}],
+)
 def test_explicit_abstains_where_a_frame_could_not_be_seen(detectors, change):
     eye = rendered(replace(WIDE, **change))
     assert decisions(detectors.detect(eye.pixels, eye.segmentation)) == [None, False, False]
@@ -81,6 +84,13 @@ def test_the_crop_of_an_iris_record_is_not_glasses(detectors):
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_no_detector_sees_glasses_in_a_blank_frame(detectors, level):
     assert not any(decisions(detectors.detect(np.full((480, 640), level, np.uint8), None)))
+
+
+@pytest.mark.parametrize("bars", [(0, 2, 0, 0), (2, 2, 2, 2), (61, 61, 0, 0), (0, 90, 133, 0)])
+def test_a_black_line_or_bar_along_a_side_is_no_frame(detectors, bars):
+    grey = cv2.copyMakeBorder(rendered(WIDE).pixels, *bars, cv2.BORDER_CONSTANT, value=0)
+    assert decisions(detectors.detect(grey, None)) == [False] * 3
+    assert fuse(GlassesDetectors(None).detect(grey, None)).present is False
 
 
 def test_size_does_not_change_the_scores(detectors):

@@ -17,6 +17,7 @@ from isoquality.training.public_sets import Split, images_of, person_of
 _SETS = ("casia-thousand", "casia-interval", "mrl-eye", "ubiris-v2", "mmu1")
 _MRL_THINNING = 8  # its images are frames of video, most of them nearly alike
 _UBIRIS_WEARER = 4  # eyes C7 and C8
+_MMU1_WEARING = ("chongpkl2.bmp", "chongpkr2.bmp")  # model-labelled
 
 
 class PublicImage(NamedTuple):
@@ -31,6 +32,7 @@ def public_images(root: Path, thousand_labels: Path, split: Split) -> Iterator[P
     thousand = read_labels(thousand_labels, root / "casia-thousand")
     wearing = {label.path for label in thousand if label.glasses}
     wearing |= {p for p in images_of(root, "mrl-eye", "all") if p.name.split("_")[3] == "1"}
+    wearing |= {p for p in images_of(root, "mmu1", "all") if p.name in _MMU1_WEARING}
     colour = images_of(root, "ubiris-v2", "all")
     in_colour = [path for path in colour if person_of("ubiris-v2", path) == _UBIRIS_WEARER]
     wearing |= set(in_colour)
