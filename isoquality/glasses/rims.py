@@ -49,8 +49,12 @@ def lines_of(view: View) -> Lines:
     texture = cv2.blur(np.abs(ridges), _TEXTURE_WINDOW) + _NOISE
     relative = (ridges / texture).clip(-_STRONGEST, _STRONGEST)
     relative[:_BORDER] = relative[-_BORDER:] = 0
-    along = np.array([cv2.filter2D(relative, -1, segment) for segment in _SEGMENTS])
-    return Lines(along.max(axis=0), -along.min(axis=0), np.asarray(texture, np.float32))
+    bright, dark = np.full_like(relative, -_STRONGEST), np.full_like(relative, _STRONGEST)
+    for segment in _SEGMENTS:
+        along = cv2.filter2D(relative, -1, segment)
+        np.maximum(bright, along, out=bright)
+        np.minimum(dark, along, out=dark)
+    return Lines(bright, -dark, np.asarray(texture, np.float32))
 
 
 def trace(clarity: Floats, within: Pixels | None = None) -> Pieces:

@@ -69,6 +69,8 @@ def shrunk(pixels: Pixels, factor: int) -> Pixels:
 
 def _inside_padding(grey: Pixels) -> Box:
     """The image without its black bars, whose long straight edges would pass for a frame."""
+    if min(grey[0, 0], grey[-1, -1]) > _BLACK:  # any bar covers one of these corners
+        return Box.of(grey)
     step = max(1, min(grey.shape) // 60)
     lit = grey[::step, ::step] > _BLACK
 
