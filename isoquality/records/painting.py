@@ -5,9 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Pixels
+from isoquality.mask_greys import EYELID_GREY, SCLERA_GREY
 from isoquality.records.model import Representation
 
-EYELID_GREY, SCLERA_GREY = 128, 200  # ISO/IEC 19794-6:2011, image type 7
 BORDER = np.ones((7, 7), np.uint8)
 _BINOMIAL = np.array([1, 6, 15, 20, 15, 6, 1], np.float32) / 64
 _TOLERANCE = 2  # grey levels that lossy compression moves a mask by

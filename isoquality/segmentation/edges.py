@@ -16,6 +16,8 @@ _OFFSETS = np.linspace(-1, 1, 17, dtype=np.float32)
 _BETWEEN = (_OFFSETS[1:] + _OFFSETS[:-1]) / 2
 _COS, _SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 _PROBES = np.array([[-0.6], [0], [0.6]]) * RAYS  # where along a ray nothing may hide it
+_CREST = 0.4  # of the steepest slope; the edge is the centroid of what exceeds it
+_AGREEMENT = 0.5  # net change along a ray over its total variation; noise gives near 0
 _LEAST_STEP = 3.0  # grey levels
 _RAYS_ALIKE = 3  # neighbouring rays err together, so this many count as one
 _LEAST_SCATTER = 0.001  # radii
@@ -30,9 +32,9 @@ class Steps(NamedTuple):
 
 
 def find_steps(
-    grey: Pixels, rough: Outline, reach: float, visible: Visible | None, agreement: float
+    grey: Pixels, rough: Outline, reach: float, visible: Visible | None, innermost: bool = False
 ) -> Steps:
-    """`agreement` is the least net change along a ray, as a share of its total variation."""
+    """Within `reach` pixels of `rough`; with `innermost`, the first of several steps counts."""
     points = rough.points
     height, width = grey.shape
     seen = (abs(points.real - (width - 1) / 2) < width / 2 - reach) & (
@@ -51,8 +53,12 @@ def find_steps(
         slope, step, typical = -slope, -step, -typical
     # A glint or a lash on the edge shows as a step unlike the others, or as a rise and a fall.
     clear = seen & (step > 0.3 * typical) & (step < 3 * typical) & (typical >= _LEAST_STEP)
-    clear &= step > agreement * np.abs(slope).sum(axis=1)
-    weights = np.maximum(slope - 0.4 * slope.max(axis=1, keepdims=True), np.float32(1e-9))
+    clear &= step > _AGREEMENT * np.abs(slope).sum(axis=1)
+    weights = slope - _CREST * slope.max(axis=1, keepdims=True)
+    if innermost:
+        past = np.logical_or.accumulate(weights > 0, axis=1) & (weights <= 0)
+        weights[np.logical_or.accumulate(past, axis=1)] = 0
+    weights = np.maximum(weights, np.float32(1e-9))
     return Steps(np.float32(reach) * (weights @ _BETWEEN) / weights.sum(axis=1), clear, seen)
 
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from isoquality.geometry import Circle, Pixels
+from isoquality.mask_greys import SCLERA_GREY
 from isoquality.outline import OVAL_WAVES, Outline
 from isoquality.segmentation.edges import Visible, find_steps, likeliest_oval
 
 _REACH = 0.07  # iris radii
-_AGREEMENT = 0.5
 _LEAST_RAYS = 24
 _DOUBT = np.array([0.015, 0.01, 0.02, 0.006, 0.004])  # size, x, y and both kinds of ovalness
 
@@ -15,9 +15,18 @@ _DOUBT = np.array([0.015, 0.01, 0.02, 0.006, 0.004])  # size, x, y and both kind
 def refine_limbus(grey: Pixels, rough: Outline, visible: Visible | None = None) -> Outline:
     """An oval, continued behind whatever `visible` says is hidden."""
     circle, oval = rough.circle, rough.oval
-    shift, clear, _ = find_steps(grey, rough, max(2.5, _REACH * circle.radius), visible, _AGREEMENT)
+    reach = max(2.5, _REACH * circle.radius)
+    # In a masked image the paint begins just beyond the limbus, with an edge of its own.
+    shift, clear, _ = find_steps(grey, rough, reach, visible, innermost=_is_masked(grey, circle))
     if clear.sum() >= _LEAST_RAYS:
         oval = likeliest_oval(oval, _DOUBT, rough.radii + shift, clear)
     size, right, down = oval[:3].tolist()
     radii = size + OVAL_WAVES[:, 3:] @ oval[3:]
     return Outline(Circle(circle.x + right, circle.y + down, size), radii)
+
+
+def _is_masked(grey: Pixels, iris: Circle) -> bool:
+    """Whether the sclera beside the iris has exactly the grey of the paint."""
+    row = grey[min(max(round(iris.y), 0), len(grey) - 1)]
+    beside = abs(abs(np.arange(len(row)) - iris.x) / iris.radius - 1.25) < 0.1
+    return bool(2 * np.count_nonzero(row[beside] == SCLERA_GREY) > np.count_nonzero(beside))

@@ -9,9 +9,8 @@ from isoquality.geometry import Pixels, fit_circle
 from isoquality.outline import ANGLES, OVAL_WAVES, RAYS, Outline
 from isoquality.segmentation.edges import Visible, find_steps, likeliest_oval
 
-_AGREEMENT = 0.5
 _LEAST_CLEAR_SHARE = 0.3  # of the rays in view
-_DOUBT = np.array([0.05, 0.05, 0.08, 0.01, 0.01])  # size, x, y and both kinds of ovalness
+_DOUBT = np.array([0.05, 0.05, 0.08, 0.006, 0.006])  # size, x, y and both kinds of ovalness
 
 
 class TracedPupil(NamedTuple):
@@ -31,7 +30,7 @@ def trace_pupil(
 
     `visible` says which points (x + iy) nothing hides. Use `Outline.of_circle` for a circle.
     """
-    shift, clear, seen = find_steps(grey, rough, reach, visible, _AGREEMENT)
+    shift, clear, seen = find_steps(grey, rough, reach, visible)
     if clear.sum() <= _LEAST_CLEAR_SHARE * seen.sum():
         clear, radii = np.zeros_like(seen), OVAL_WAVES @ rough.oval
     else:

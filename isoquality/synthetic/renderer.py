@@ -97,7 +97,7 @@ def _eyeball(
         iris = eye.iris_level * (1 + eye.texture * pattern)
         cloud = eye.pupil_cloud * (1 + 0.15 * smooth_noise(rng, box.shape, 0.15 * radius))
         inside = eye.pupil_level + cloud * (1.15 * eye.iris_level - eye.pupil_level)
-        ruff = 1 - 0.35 * eye.pupil_cloud * bump(in_pupil, 0.015 * radius)
+        ruff = 1 - 0.35 * eye.pupil_cloud * bump(in_pupil - 0.015 * radius, 0.012 * radius)
         ramp = step(in_iris, max(1.0, 1.5 * eye.limbus_width * radius))
         globe = blend(iris, inside, step(in_pupil)) * ruff
         scene[box.slices] = blend(scene[box.slices], globe, ramp * ramp * (3 - 2 * ramp))

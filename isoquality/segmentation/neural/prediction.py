@@ -17,6 +17,10 @@ from isoquality.segmentation.result import Label, Segmentation
 
 IRIS, PUPIL, OPENING = range(3)
 _LOGIT_LEVELS = 16  # grey levels for one logit, with 0 at 127.5
+# Logits of opening, lashes and glare at which the usable area of rendered eyes is unbiased.
+_THRESHOLDS = (0.2, -0.3, -0.5)
+_LASH_SPAN = 0.1  # iris radii either side of a pixel, against which it is dark
+_LASH_GAIN, _LASH_BOOST = 10, 3.0  # logits that full darkness would add, and the most added
 _RAY_COS, _RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 _RAY_STEPS = (np.arange(24, dtype=np.float32) + 0.5) / 12  # out to twice the pupil's radius
 _EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
@@ -29,6 +33,13 @@ def _label(bits: int) -> int:
     if not bits & _OPEN or (bits & (_LASH | _GLARE) and part != Label.IRIS):
         return Label.OTHER
     return Label.REFLECTION if bits & _GLARE else Label.LASH if bits & _LASH else part
+
+
+def _sharpened(lashes: Pixels, grey: Pixels, radius: float) -> Pixels:
+    """Lashes are finer than the crop's pixels: favour the darker pixels where some are likely."""
+    around = cv2.blur(grey, (int(_LASH_SPAN * radius) * 2 + 1, 1))
+    darkness = cv2.divide(cv2.subtract(around, grey), around, scale=_LASH_GAIN * _LOGIT_LEVELS)
+    return np.asarray(cv2.add(lashes, np.minimum(darkness, int(_LASH_BOOST * _LOGIT_LEVELS))))
 
 
 _LABEL_OF_BITS = np.array([_label(bits) for bits in range(256)], np.uint8)
@@ -82,10 +93,13 @@ class Prediction:
     def layers(self) -> Pixels:
         """Opening, lashes and glare at the crop's size; above 127 means yes."""
         logits = [cv2.resize(self.shapes[OPENING], (CROP.right, CROP.bottom)), *self.hiders]
-        gain = _LOGIT_LEVELS
-        return np.asarray(
-            cv2.merge([cv2.addWeighted(a, gain, a, 0, 127.5, dtype=cv2.CV_8U) for a in logits])
-        )
+        planes = [
+            cv2.addWeighted(
+                logit, _LOGIT_LEVELS, logit, 0, 127.5 - _LOGIT_LEVELS * least, dtype=cv2.CV_8U
+            )
+            for logit, least in zip(logits, _THRESHOLDS, strict=True)
+        ]
+        return np.asarray(cv2.merge(planes))
 
     def _visible(self, points: NDArray[np.complexfloating]) -> NDArray[np.bool_]:
         at = self.view.from_image(points).view(np.float32).reshape(1, -1, 2)
@@ -108,7 +122,9 @@ class Prediction:
         labels = np.full(box.shape, Label.SCLERA, np.uint8)
         limbus.fill(labels, box, Label.IRIS)
         traced.outline.fill(labels, box, Label.PUPIL)
-        for plane, bit in zip(cv2.split(self.view.spread(self.layers, box)), _BITS, strict=True):
+        opening, lashes, glare = cv2.split(self.view.spread(self.layers, box))
+        lashes = _sharpened(np.asarray(lashes), grey[box.slices], iris.radius)
+        for plane, bit in zip((opening, lashes, glare), _BITS, strict=True):
             cv2.bitwise_or(labels, cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY)[1], labels)
         labels = np.asarray(cv2.LUT(labels, _LABEL_OF_BITS))
         return Segmentation(

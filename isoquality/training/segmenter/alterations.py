@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Box, Floats, Reals
+from isoquality.mask_greys import EYELID_GREY, SCLERA_GREY
 from isoquality.outline import Outline
 from isoquality.synthetic import hair
 from isoquality.synthetic.fields import blend, smooth_noise, step
@@ -14,8 +15,6 @@ from isoquality.synthetic.glasses import draw_glasses
 from isoquality.synthetic.optics import defocus
 from isoquality.synthetic.renderer import glints
 from isoquality.synthetic.sampling import random_glints
-
-_PAINTED_LIDS, _PAINTED_SCLERA = 128 / 255, 200 / 255  # ISO/IEC 19794-6, cropped and masked
 
 
 @dataclass
@@ -192,8 +191,8 @@ def add_glasses(eye: Canvas, rng: np.random.Generator) -> None:
 def mask_like_a_record(eye: Canvas, rng: np.random.Generator) -> None:
     outside = step(-eye.iris.depth(eye.box) - rng.uniform(0, 0.14) * eye.radius, rng.uniform(1, 3))
     outside *= rng.random() < 0.75  # some records mask the lids alone
-    eye.grey = blend(eye.grey, _PAINTED_SCLERA, outside)
-    eye.grey = blend(eye.grey, _PAINTED_LIDS, defocus(1 - eye.opening, rng.uniform(0.1, 1.2)))
+    eye.grey = blend(eye.grey, SCLERA_GREY / 255, outside)
+    eye.grey = blend(eye.grey, EYELID_GREY / 255, defocus(1 - eye.opening, rng.uniform(0.1, 1.2)))
     eye.lashes, eye.glare = eye.lashes * (1 - outside), eye.glare * (1 - outside)
 
 
