@@ -58,9 +58,9 @@ def compare(found: Segmentation | None, truth: Truth) -> dict[str, float]:
     if truth.iris and truth.pupil:
         figures |= _circle_errors("iris", found.iris if found else None, truth.iris)
         figures |= _circle_errors("pupil", found.pupil if found else None, truth.pupil)
-    if truth.usable_area is not None:
-        area = usable_iris_area(found) if found else None
-        figures["usable_area_points"] = abs((area or 0.0) - truth.usable_area)
+    if truth.segmentation:
+        ours, true = (usable_iris_area(s) if s else None for s in (found, truth.segmentation))
+        figures["usable_area_points"] = abs((ours or 0.0) - (true or 0.0))
     return figures
 
 

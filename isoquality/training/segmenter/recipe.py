@@ -103,7 +103,8 @@ def public_sources(root: Path, interval_circles: Path | None) -> list[Source]:
         Source(list(sources.eyedataset_examples(root, "eyedataset-synthetic")), 0.01),
         Source(list(sources.eyedataset_examples(root, "eyedataset-real")), 0.008),
         Source(
-            list(map(sources.unlabelled_example, sources.mrl_images(root, is_open=False))), 0.015
+            list(map(sources.unlabelled_example, sources.mrl_images(root, "train", is_open=False))),
+            0.015,
         ),
         Source(list(map(sources.unlabelled_example, sources.photographs(root))), 0.015),
         Source(faces, 0.02),
@@ -123,7 +124,10 @@ def guessed_sources(root: Path, segmenter: NeuralSegmenter) -> list[Source]:
     return [
         Source([lure for scene in scenes for lure in lures(segmenter, scene)], 0.04),
         Source(list(self_labelled(segmenter, thousand, by_eye=True)), 0.25),
-        Source(list(self_labelled(segmenter, sources.mrl_images(root, True)[::2], False)), 0.015),
+        Source(
+            list(self_labelled(segmenter, sources.mrl_images(root, "train", True)[::2], False)),
+            0.015,
+        ),
         Source(list(self_labelled(segmenter, older, by_eye=False)), 0.01),
         Source([e for each in close_ups for e in box_labelled(segmenter, *each)], 0.045),
         Source([e for each in faces for e in box_labelled(segmenter, *each)], 0.02),

@@ -15,7 +15,7 @@ from isoquality.synthetic import Eye, random_eye, render
 from isoquality.synthetic.fields import smooth_noise
 from isoquality.synthetic.renderer import glints
 from isoquality.synthetic.sampling import random_glints
-from isoquality.training.public_sets import images_of
+from isoquality.training.public_sets import Split, images_of
 from isoquality.training.segmenter.example import Example, stack, with_guessed_hiders
 from isoquality.training.segmenter.masks import example_from_labels
 
@@ -131,8 +131,8 @@ def _is_plausible(example: Example) -> bool:
     return is_round and abs(iris.centre - pupil.centre) < 0.18 * iris.circle.radius
 
 
-def mrl_images(root: Path, is_open: bool) -> list[Path]:
-    paths = images_of(root, "mrl-eye", "train")
+def mrl_images(root: Path, split: Split, is_open: bool) -> list[Path]:
+    paths = images_of(root, "mrl-eye", split)
     return [path for path in paths if path.name.split("_")[_MRL_OPEN_FIELD] == str(int(is_open))]
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from isoquality.errors import SettingsError
 from isoquality.geometry import Box, Circle
 from isoquality.image import Image, load_image
-from isoquality.metrics import usable_iris_area
-from isoquality.segmentation import Label
+from isoquality.segmentation import Label, Segmentation
 from isoquality.synthetic import random_eye, render
 from isoquality.training.public_sets import images_of
 from isoquality.training.segmenter import interval, sources
@@ -29,7 +28,7 @@ class Truth:
     boxes: tuple[Box, ...] = ()  # of each visible iris
     iris: Circle | None = None
     pupil: Circle | None = None
-    usable_area: float | None = None
+    segmentation: Segmentation | None = None  # where it is known exactly
 
 
 def synthetic(count: int) -> Iterator[Truth]:
@@ -42,7 +41,7 @@ def synthetic(count: int) -> Iterator[Truth]:
             np.isin(known.mask, RING_LABELS),
             iris=known.iris,
             pupil=known.pupil,
-            usable_area=usable_iris_area(known),
+            segmentation=known,
         )
 
 
