@@ -3,9 +3,10 @@
 Rows run from the pupil outwards. Columns start along +x and turn towards +y.
 """
 
+from collections.abc import Callable
 from functools import cache
 from math import pi
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -17,6 +18,8 @@ from isoquality.segmentation.result import Label, Segmentation
 Shape = tuple[int, int]
 
 _LAST_ROW, _CROWDING = 0.92, 1.4
+_REACH = 16  # columns either side that give the local grey level
+_SPECK = 3.5  # mean deviations from that level
 
 
 class Sheet(NamedTuple):
@@ -114,3 +117,25 @@ def unwrap(pixels: Pixels, segmentation: Segmentation, shape: Shape) -> Sheet:
     spacing = min((iris.radius - pupil.radius) / shape[0], 2 * pi * iris.radius / shape[1])
     usable = labels_at(segmentation, grid) == Label.IRIS.value
     return Sheet(pixels_at(pixels, grid, iris.box(1.05), spacing), usable)
+
+
+def around_rows(row_filter: Callable[[Any], Any], sheet: NDArray[Any]) -> NDArray[Any]:
+    """Filter a sheet whose last column is next to its first."""
+    wide = cv2.copyMakeBorder(sheet, 0, 0, _REACH, _REACH, cv2.BORDER_WRAP)
+    return np.asarray(row_filter(wide))[:, _REACH:-_REACH]
+
+
+def levelled(pixels: Floats, usable: NDArray[np.bool_]) -> Floats:
+    """Each usable sample less the level around it, and 0 elsewhere, so that lids leave no edge."""
+    weights = usable.astype(np.float32)
+    total, count = (
+        around_rows(lambda wide: cv2.blur(wide, (2 * _REACH + 1, 1)), sheet)
+        for sheet in (pixels * weights, weights)
+    )
+    return np.multiply(pixels - total / np.maximum(count, 1e-6), weights, dtype=np.float32)
+
+
+def specks(pixels: Floats, usable: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Usable samples far from their level: lashes, dust and glints that the mask has missed."""
+    deviation = abs(levelled(pixels, usable))
+    return np.greater(deviation, _SPECK * deviation.sum() / max(1, np.count_nonzero(usable)))

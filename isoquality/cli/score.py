@@ -35,8 +35,10 @@ def train_score(
     """Fit the quality score to the mated distances of your own images."""
     with starting_up():
         from isoquality.assessment import Assessor
+        from isoquality.output.progress import progress
         from isoquality.training.score import recipe
 
         assessor = Assessor(segmenter=segmenter, models=models, bit_depth=bit_depth)
     entries = recipe.training_entries(manifest, data)
-    typer.echo(recipe.train_score(entries, output, assessor, seed=seed, jobs=jobs), err=True)
+    done = recipe.train_score(entries, output, assessor, seed=seed, jobs=jobs, track=progress)
+    typer.echo(done, err=True)

@@ -2,6 +2,7 @@
 
 from isoquality.errors import SettingsError
 from isoquality.geometry import Box, Pixels
+from isoquality.mask_greys import EYELID_GREY, SCLERA_GREY
 from isoquality.metrics import circles, pupil_shape, usable_area
 from isoquality.metrics.contrast import GreyLevels, grey_levels
 from isoquality.metrics.edge_blur import edge_blur
@@ -14,8 +15,6 @@ from isoquality.metrics.side import eye_side
 from isoquality.metrics.texture import iris_detail
 from isoquality.segmentation import Label, Segmentation
 
-# The greys that ISO/IEC 19794-6 paints over lids and sclera in a cropped-and-masked image.
-_MASKED_LID, _MASKED_SCLERA = 128, 200
 _LARGEST_IRIS = 4  # radius, in lengths of the image; the work grows with the circle's area
 # Estimates that are None when unsure, which is no fault of the image.
 _MAY_BE_UNSURE = (
@@ -102,8 +101,8 @@ def _looks_masked(counts: Counts, levels: GreyLevels) -> bool:
         peak = counts[level - 1 : level + 2].sum()  # compression spreads it a little
         return bool(peak > max(0.01 * counts.sum(), 0.6 * counts[level - 8 : level + 9].sum()))
 
-    painted = levels.sclera is None or abs(levels.sclera - _MASKED_SCLERA) <= 1
-    return painted and spike(_MASKED_SCLERA) and spike(_MASKED_LID) and (counts > 0).sum() > 32
+    painted = levels.sclera is None or abs(levels.sclera - SCLERA_GREY) <= 1
+    return painted and spike(SCLERA_GREY) and spike(EYELID_GREY) and (counts > 0).sum() > 32
 
 
 def _not_given(segmentation: Segmentation, levels: GreyLevels) -> set[str]:

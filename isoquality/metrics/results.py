@@ -54,6 +54,7 @@ class Estimates(_Values):
     texture: float | None = None
     texture_snr: float | None = None
     texture_coherence: Percent | None = None
+    specks: Percent | None = None
     shading: float | None = None
     unwrapped_usable_area: Percent | None = None
     segmentation_confidence: float | None = None

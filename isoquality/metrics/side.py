@@ -14,7 +14,8 @@ from isoquality.segmentation import Segmentation
 
 # Log-odds of a left eye for each cue: the logistic fit that `benchmarks.estimates` prints.
 WEIGHTS = (-57.4, 2.7, 9.1)
-_SURE = 4.6  # log-odds of 99 to 1
+_SURE = 3.0  # log-odds
+_LARGEST_OFFSET = 0.045  # iris radii; a turned eye gives more, so this cue never decides alone
 _HALF_WIDTH, _ABOVE, _BELOW = 1.85, 1.3, 0.1  # the upper lid's surroundings, in iris radii
 _RADIUS = 30  # pixels, after resampling
 _LEAST_HALF_WIDTH = 1.1  # that must be in the frame on both sides
@@ -51,4 +52,5 @@ def cues(grey: Pixels, segmentation: Segmentation) -> tuple[float, float, float]
     across, down = cv2.Sobel(lid, -1, 1, 0) * margin, cv2.Sobel(lid, -1, 0, 1) * margin
     strength = np.sqrt(across * across + down * down) + 1e-6
     lean = -float((across * down / strength).sum() / strength.sum())
-    return (pupil.x - iris.x) / radius, (right - left) / (right + left + 1e-6), lean
+    offset = min(max((pupil.x - iris.x) / radius, -_LARGEST_OFFSET), _LARGEST_OFFSET)
+    return offset, (right - left) / (right + left + 1e-6), lean

@@ -10,7 +10,7 @@ import numpy as np
 
 from isoquality.geometry import Box, Circle, Floats, Pixels
 from isoquality.metrics.regions import require_grey
-from isoquality.rubber_sheet import crowded_rows, grid_along, shrink
+from isoquality.rubber_sheet import crowded_rows, grid_along, shrink, specks
 from isoquality.segmentation import Label, Segmentation
 
 _RADIUS = 48  # every iris is resampled to this, so that scale does not matter
@@ -38,6 +38,7 @@ class Detail(NamedTuple):
     shading: float | None = None
     texture_snr: float | None = None
     texture_coherence: float | None = None
+    specks: float | None = None
 
 
 class _Crop(NamedTuple):
@@ -111,11 +112,12 @@ def _crop(grey: Pixels, segmentation: Segmentation) -> _Crop | None:
     return _Crop(pixels, usable, noise, factor, inside(iris), inside(segmentation.pupil))
 
 
-def _around_the_ring(crop: _Crop) -> tuple[float | None, float | None]:
+def _around_the_ring(crop: _Crop) -> tuple[float | None, ...]:
     """How far the changes along the rubber sheet's rows, which comparators encode, can be trusted.
 
     First their median size against the noise, in decibels. Then the percentage of them whose sign
-    the next row repeats: the iris's fibres run outwards, while noise and lashes do not.
+    the next row repeats: the iris's fibres run outwards, while noise and lashes do not. Last
+    the percentage of the sheet that is specks.
     """
     edge = np.full(_COLUMNS, crop.pupil.radius, np.float32)
     x, y = grid_along(crop.pupil, edge, crop.iris, _OUTWARDS)
@@ -124,12 +126,13 @@ def _around_the_ring(crop: _Crop) -> tuple[float | None, float | None]:
     changes = cv2.filter2D(sheet, -1, _BAND)
     rising, pairs = changes > 0, clear[1:] & clear[:-1]
     if not (count := np.count_nonzero(pairs)):
-        return None, None
+        return None, None, None
     sizes = abs(changes[clear])
     median = float(np.partition(sizes, len(sizes) // 2)[len(sizes) // 2])
     noise = max(crop.noise, _ROUNDING_NOISE) ** 0.5 * _BAND_GAIN
     agreeing = np.count_nonzero((rising[1:] == rising[:-1]) & pairs)
-    return 20 * log10(max(1.0, median / noise)), float(100 * agreeing / count)
+    specked = np.count_nonzero(specks(np.asarray(sheet, np.float32), clear)) / len(sizes)
+    return 20 * log10(max(1.0, median / noise)), float(100 * agreeing / count), float(100 * specked)
 
 
 def _sigmas(pixel: float) -> list[float]:

@@ -46,6 +46,7 @@ def test_texture_measures_follow_the_pattern_and_the_noise():
     assert estimates(texture=0.5).texture < 0.7 * estimates().texture
     assert estimates(noise=12).texture_snr < estimates().texture_snr - 6
     assert estimates(texture=0, noise=12).texture_coherence == approx(50, abs=5)
+    assert estimates(glints=(Glint(0.6, 0, 0.15, strength=0.25),)).specks > estimates().specks
     assert estimates(shading=0).shading < estimates().shading
 
 
@@ -75,7 +76,8 @@ def test_a_turned_eye_without_a_glint_has_no_sign():
 
 
 def test_the_side_is_swapped_by_a_mirror():
-    drawn = render(replace(EYE, side="left", pupil_offset=(-0.15, 0)))
+    drawn = render(replace(EYE, side="left", pupil_offset=(-0.04, 0), lashes=0))
+    drawn.pixels[25:70, 240:330:9] //= 3  # lashes towards the temple
     found = drawn.segmentation
     iris, pupil = (Circle(399 - c.x, c.y, c.radius) for c in (found.iris, found.pupil))
     mirrored = Segmentation(iris, pupil, found.labels(Box.of(drawn.pixels))[:, ::-1])

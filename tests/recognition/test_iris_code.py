@@ -24,16 +24,35 @@ def of_bits(code, mask):
     return Template("iris-code", dict(zip(("code", "mask"), packed, strict=True)))
 
 
-def test_the_distance_is_the_normalised_hamming_distance_at_the_best_turn():
+def noisy_pair():
     rng = np.random.default_rng(0)
-    code, other = rng.random((2, 256, 32)) < 0.5
-    mask, other_mask = rng.random((2, 256, 32)) < 0.6
-    expected = []
-    for turn in range(-14, 15):
-        shared = np.roll(mask, turn, 0) & other_mask
-        hamming = np.mean((np.roll(code, turn, 0) != other)[shared])
-        expected.append(0.5 - (0.5 - hamming) * np.sqrt(shared.sum() / 4096))
-    assert of_bits(code, mask).distance(of_bits(other, other_mask)) == approx(min(expected))
+    code = rng.random((256, 32)) < 0.5
+    return code, code ^ (rng.random((256, 32)) < 0.2), *(rng.random((2, 256, 32)) < 0.6)
+
+
+@pytest.mark.parametrize("turn", [-12, -5, 0, 7, 12])
+def test_the_distance_is_the_normalised_hamming_distance_at_the_best_turn(turn):
+    code, other, mask, other_mask = noisy_pair()
+    shared = mask & other_mask
+    expected = 0.5 - (0.5 - np.mean((code != other)[shared])) * np.sqrt(shared.sum() / 4096)
+    reference = of_bits(np.roll(other, turn, 0), np.roll(other_mask, turn, 0))
+    assert of_bits(code, mask).distance(reference) == approx(expected)
+
+
+@pytest.mark.parametrize(("step", "axis"), [(1, 0), (-1, 0), (1, 1), (-1, 1)])
+def test_a_sector_may_move_by_a_column_or_a_row(step, axis):
+    code, other, mask, other_mask = noisy_pair()
+    aligned = of_bits(code, mask).distance(of_bits(other, other_mask))
+    for bits in (other, other_mask):
+        bits[32:96] = np.roll(bits, step, axis)[32:96]
+    assert of_bits(code, mask).distance(of_bits(other, other_mask)) == approx(aligned, abs=0.015)
+
+
+def test_the_distance_is_symmetric():
+    rng = np.random.default_rng(1)
+    templates = {str(n): of_bits(*(rng.random((2, 256, 32)) < 0.6)) for n in range(8)}
+    matrix = np.array([Gallery(templates).distances(probe) for probe in templates.values()])
+    assert matrix == approx(matrix.T)
 
 
 def test_too_few_shared_bits_is_a_failure_and_never_a_match():

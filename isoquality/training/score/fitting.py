@@ -43,6 +43,7 @@ INPUTS = (
     Input("texture", HIGHER, 0),
     Input("texture_snr", HIGHER, 1),
     Input("texture_coherence", HIGHER),
+    Input("specks", LOWER),
     Input("shading", LOWER),
     Input("segmentation_confidence", HIGHER),
 )

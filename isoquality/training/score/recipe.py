@@ -1,15 +1,14 @@
 """`train score` from end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from isoquality.assessment import Assessor
 from isoquality.errors import SettingsError, TableError
-from isoquality.output.progress import progress
 from isoquality.parallel import ordered_map
 from isoquality.recognition.manifest import Entry, read_manifest
 from isoquality.score import save_score
-from isoquality.training.score.examples import EyeExaminer, eyes_of, joined
+from isoquality.training.score.examples import Examples, EyeExaminer, eyes_of, joined
 from isoquality.training.score.fitting import fit
 from isoquality.training.score.public import TRAINING_SETS, public_entries
 
@@ -34,13 +33,14 @@ def train_score(
     *,
     seed: int = 0,
     jobs: int | None = None,
+    track: Callable[[Iterable[Examples], int, str], Iterable[Examples]] | None = None,
 ) -> str:
     """Write `score.npz` into `folder`, and say what it was fitted to."""
     eyes = eyes_of(entries)
     if not eyes:
         raise TableError("a score is fitted to mated pairs, but no eye is listed twice")
     examined = ordered_map(EyeExaminer(assessor, seed), enumerate(eyes), jobs=jobs)
-    examples = joined(list(progress(examined, len(eyes), "Measuring")))
+    examples = joined(list(track(examined, len(eyes), "Measuring") if track else examined))
     path = save_score(folder, *fit(examples))
     return (
         f"{path}: fitted to {len(examples.pairs):,} mated pairs of {len(examples.degraded):,} "
