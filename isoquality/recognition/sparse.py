@@ -25,7 +25,7 @@ POWER = 8  # of the mean over the terms, so that those of other eyes take little
 SIDE_WEIGHT = 0.2  # the share of their similarity that a left and a right eye lose
 RIDGE = 0.05  # keeps the sum stable when references are nearly the same
 # The iris's weight in `fused`: its share of the two parts' squared d′, on the training people.
-IRIS_WEIGHT_IN_GREY, IRIS_WEIGHT_IN_COLOUR = 0.72, 0.14
+IRIS_WEIGHT_IN_GREY, IRIS_WEIGHT_IN_COLOUR = 0.74, 0.17
 
 
 def sparse_code(gram: Floats, similarities: Floats) -> Floats:
