@@ -70,6 +70,15 @@ def test_a_second_eye_is_reported(segment):
     assert segment(render(left).pixels).other_iris is None
 
 
+def test_of_two_eyes_the_whole_one_is_chosen(segment):
+    cut, whole = (
+        Eye(300, 300, Circle(25, 150, 50), upper_lid=1.1),
+        Eye(400, 300, Circle(200, 150, 50)),
+    )
+    found = segment(np.hstack([render(cut).pixels, render(whole).pixels]))
+    assert found.iris.x == pytest.approx(500, abs=2)
+
+
 def test_a_cropped_and_masked_image_is_segmented(segment):
     drawn = render(Eye(336, 252, Circle(168, 126, 105)))
     painted, beyond = drawn.pixels.copy(), ~Circle(168, 126, 112).disc(Box.of(drawn.pixels))

@@ -1,6 +1,8 @@
 """Search from coarse to fine, and stop at the first scale that surely shows an iris."""
 
-from isoquality.geometry import Circle, Pixels
+from math import prod
+
+from isoquality.geometry import Box, Circle, Pixels
 from isoquality.image import Image
 from isoquality.models import Models
 from isoquality.segmentation.neural.locating import Candidate, candidates, frame_views
@@ -30,12 +32,12 @@ class NeuralSegmenter:
         return found[0].segmentation(image.grey, found[1].iris if len(found) > 1 else None)
 
     def find(self, grey: Pixels) -> list[Prediction]:
-        """The irises in view, the most confident first."""
+        """The irises in view, the best first."""
         pyramid = Pyramid(grey)
         found: list[Prediction] = []
         for view in frame_views(*grey.shape[::-1]):
             found += self._confirm(pyramid, self.propose(pyramid, view))
-            found.sort(key=lambda prediction: -prediction.presence * prediction.confidence)
+            found.sort(key=lambda prediction: -_merit(prediction, Box.of(grey)))
             if found and found[0].presence * found[0].confidence >= _SURE:
                 break
         return found[:1] + [other for other in found if not _overlap(other.iris, found[0].iris)]
@@ -68,6 +70,13 @@ class NeuralSegmenter:
                 break
             iris = prediction.iris
         return prediction
+
+
+def _merit(prediction: Prediction, frame: Box) -> float:
+    """Of two eyes, one that the frame cuts is the worse choice."""
+    whole = prediction.iris.box()
+    in_frame = prod(whole.within(frame).shape) / prod(whole.shape)
+    return prediction.presence * prediction.confidence * in_frame
 
 
 def _overlap(one: Circle, other: Circle) -> bool:

@@ -20,6 +20,7 @@ from isoquality.training.segmenter.example import Example, stack, with_guessed_h
 from isoquality.training.segmenter.masks import example_from_labels
 
 _MRL_OPEN_FIELD = 4
+_SCENES_WITH_EYES = ("lytro-03", "lytro-16")
 _SCENE_SIDE = 1100  # pixels kept of a picture that teaches what is no iris
 
 
@@ -143,7 +144,8 @@ def unlabelled_example(path: Path) -> Example:
 def photographs(root: Path) -> list[Path]:
     """Pictures without eyes; `photographs/` may hold any."""
     patterns = ("lytro/*/*-A.jpg", "focus-stack/*/*00[26].*", "photographs/*")
-    return sorted(path for pattern in patterns for path in root.glob(pattern))
+    found = (path for pattern in patterns for path in root.glob(pattern))
+    return sorted(path for path in found if not path.name.startswith(_SCENES_WITH_EYES))
 
 
 def portraits(root: Path, held_out: bool) -> Iterator[tuple[Image, list[Box]]]:
