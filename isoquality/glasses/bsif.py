@@ -38,7 +38,7 @@ def features(pixels: Pixels, filters: Sequence[Floats]) -> Floats:
     """Each bank's histogram, as square roots, which lets the rare codes of a rim count."""
     banks = zip(BANKS, filters, strict=True)
     shares = np.concatenate([histogram(bank.cells(pixels), own) for bank, own in banks])
-    return np.sqrt(shares, out=shares)
+    return np.asarray(np.sqrt(shares), np.float32)
 
 
 def histogram(cells: Floats, filters: Floats) -> Floats:

@@ -8,11 +8,10 @@ from numpy.random import Generator
 
 from isoquality.geometry import Box, Circle, Pixels
 from isoquality.glasses.view import HEIGHT, WIDTH, shrunk
+from isoquality.mask_greys import EYELID_GREY, SCLERA_GREY
 from isoquality.segmentation.result import Label
 from isoquality.synthetic import random_eye, render
 from isoquality.training.glasses.examples import Example
-
-_MASKED_LID, _MASKED_SCLERA = 128, 200  # the greys of a masked image in an iris record
 
 
 def rendered_examples(count: int, rng: Generator) -> list[Example]:
@@ -32,8 +31,8 @@ def _picture(rng: Generator) -> Pixels:
     if kind < 0.32:
         close = render(replace(eye, iris=Circle(WIDTH / 2, HEIGHT / 2, rng.uniform(70, 100))))
         labels = close.segmentation.labels(Box.of(close.pixels))
-        masked = np.where(labels == Label.SCLERA, _MASKED_SCLERA, close.pixels)
-        return np.where(close.opening < 0.5, _MASKED_LID, masked).astype(np.uint8)
+        masked = np.where(labels == Label.SCLERA, SCLERA_GREY, close.pixels)
+        return np.where(close.opening < 0.5, EYELID_GREY, masked).astype(np.uint8)
     return render(eye).pixels
 
 
