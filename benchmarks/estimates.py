@@ -28,7 +28,7 @@ from isoquality.synthetic import Eye, Glint, optics, render
 from isoquality.training.score.examples import EyeExaminer, eyes_of, joined
 from isoquality.training.score.public import public_entries
 
-THRESHOLD = 0.40  # the iris code's, at an FMR of about 1e-4
+THRESHOLD = 0.40  # the iris code's, at an FMR of a few in a thousand
 BINS = {
     "score": [0, 10, 15, 20, 25, 35, 101],
     "focus": [0, 10, 20, 35, 45, 60, 101],

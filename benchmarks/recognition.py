@@ -160,6 +160,25 @@ def report_quality(rows, pairs, other, refused):
     print("Scores at 5, 25, 50, 75 and 95 %:", np.percentile(scores, [5, 25, 50, 75, 95]))
 
 
+def report_doubt(entries, rows, pairs):
+    """How far the score's area depends on who was sampled, and on changes of dilation."""
+    quality, distance = pairs.lower(column(rows, "score")), pairs.distance[pairs.mated]
+
+    def area(chosen):
+        wrong = distance[chosen] > np.quantile(distance[chosen], 0.95)
+        stairs = error_versus_discard(quality[chosen], wrong)
+        return stairs.area(0.2) / (0.2 * stairs.error[0])
+
+    person = np.array([entry.subject for entry in entries])[pairs.mates[0]]
+    people = [np.flatnonzero(person == one) for one in np.unique(person)]
+    draws = np.random.default_rng(0).integers(len(people), size=(500, len(people)))
+    areas = [area(np.concatenate([people[n] for n in draw])) for draw in draws]
+    print("Area, 95 % interval over people:", np.percentile(areas, [2.5, 97.5]).round(2))
+    ratio = column(rows, "pupil_iris_ratio")
+    alike = abs(ratio[pairs.mates[0]] - ratio[pairs.mates[1]]) <= 10
+    print(f"Pupil ratios within 10: {percent(alike.mean(), 0)} of pairs, area {area(alike):.3f}")
+
+
 def report_policies(rows, pairs, refused):
     table = []
     for name in POLICIES:
@@ -216,6 +235,7 @@ def main():
         refused = pairs.refused(curve.cut_at_fmr(1e-4))
         report_errors(rows, pairs, curve)
         report_quality(rows, pairs, Pairs(entries, rows, "ordinal", 0), refused)
+        report_doubt(entries, rows, pairs)
         report_policies(rows, pairs, refused)
         report_estimates(name, entries, rows)
         if options.glasses and name == "casia-thousand":

@@ -132,10 +132,10 @@ def levelled(pixels: Floats, usable: NDArray[np.bool_]) -> Floats:
         around_rows(lambda wide: cv2.blur(wide, (2 * _REACH + 1, 1)), sheet)
         for sheet in (pixels * weights, weights)
     )
-    return np.multiply(pixels - total / np.maximum(count, 1e-6), weights, dtype=np.float32)
+    return np.asarray((pixels - total / np.maximum(count, 1e-6)) * weights, np.float32)
 
 
 def specks(pixels: Floats, usable: NDArray[np.bool_]) -> NDArray[np.bool_]:
     """Usable samples far from their level: lashes, dust and glints that the mask has missed."""
     deviation = abs(levelled(pixels, usable))
-    return np.greater(deviation, _SPECK * deviation.sum() / max(1, np.count_nonzero(usable)))
+    return deviation > _SPECK * float(deviation.sum() / max(1, np.count_nonzero(usable)))

@@ -23,7 +23,7 @@ def disc(circle: Circle, box: Box, scale: float = 1.0) -> Region:
     """`Circle.disc` with the radius scaled, and without an array of distances."""
     across = np.square(np.arange(box.left, box.right) - circle.x)
     room = (circle.radius * scale) ** 2 - np.square(np.arange(box.top, box.bottom) - circle.y)
-    return np.less_equal(across.astype(np.float32), room.astype(np.float32)[:, None])
+    return np.asarray(across.astype(np.float32) <= room.astype(np.float32)[:, None])
 
 
 def unoccluded(labels: Pixels) -> Region:

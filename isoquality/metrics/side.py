@@ -13,7 +13,7 @@ from isoquality.rubber_sheet import shrink
 from isoquality.segmentation import Segmentation
 
 # Log-odds of a left eye for each cue: the logistic fit that `benchmarks.estimates` prints.
-WEIGHTS = (-57.4, 2.7, 9.1)
+WEIGHTS = (-62.9, 2.7, 8.7)
 _SURE = 3.0  # log-odds
 _LARGEST_OFFSET = 0.045  # iris radii; a turned eye gives more, so this cue never decides alone
 _HALF_WIDTH, _ABOVE, _BELOW = 1.85, 1.3, 0.1  # the upper lid's surroundings, in iris radii
