@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -13,7 +14,7 @@ from isoquality.policy import load_policy, reason_codes
 from tests.eyes import save
 
 DOCS = Path(__file__).parent.parent / "docs"
-PAGES = ["assess", "images", "policies", "guide-capture", "scale"]
+PAGES = ["assess", "images", "policies", "guide-capture", "scale", "segmentation", "../README"]
 POLICIES = ["iso-29794-6", "enrolment", "verification", "visible"]
 
 
@@ -51,6 +52,7 @@ def test_the_tables_of_limits_and_reasons_are_current():
 def test_the_examples_run(page, tmp_path, monkeypatch):
     for name in ("good", "half-closed", "out-of-focus"):
         save(tmp_path / "eyes" / f"{name}.png", SAMPLES[name])
+    shutil.copytree(tmp_path / "eyes", tmp_path / "demo-output" / "eyes")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     text = (DOCS / f"{page}.md").read_text()
