@@ -14,6 +14,7 @@ _SIDE_STEP = 16  # sides are multiples of this, so that the view halves exactly
 _MOST_ELONGATED = 3.0
 _FIELD = (11.0, 8.25)  # iris radii: a whole lens, and no more of the face
 _BLACK = 4  # grey; padding after lossy compression
+_LEAST_REPEAT = 1 / 20  # of a side; narrower padding is too short to pass for a frame
 _RAGGED_BORDER = 3  # pixels of the view
 _TIGHT_CROP = 4.0  # iris radii across; a frame lies outside such a picture
 _TYPICAL_RADIUS = 46.0  # of an iris in the view of a VGA capture
@@ -35,7 +36,7 @@ class View:
 
 def view_of(grey: Pixels, iris: Circle | None) -> View:
     """Cut a wide image down to the field around the iris, and scale it to the working size."""
-    window = _inside_padding(grey)
+    window = _inside_repeats(grey, _inside_bars(grey))
     if iris is not None:
         window = _field_around(iris, window)
     height, width = window.shape
@@ -67,7 +68,7 @@ def shrunk(pixels: Pixels, factor: int) -> Pixels:
     return pixels
 
 
-def _inside_padding(grey: Pixels) -> Box:
+def _inside_bars(grey: Pixels) -> Box:
     """The image without its black bars, whose long straight edges would pass for a frame."""
     if min(grey[0, 0], grey[-1, -1]) > _BLACK:  # any bar covers one of these corners
         return Box.of(grey)
@@ -82,6 +83,24 @@ def _inside_padding(grey: Pixels) -> Box:
 
     top, bottom = extent(np.asarray(lit.any(axis=1)), grey.shape[0])
     left, right = extent(np.asarray(lit.any(axis=0)), grey.shape[1])
+    return Box(left, top, right, bottom)
+
+
+def _inside_repeats(grey: Pixels, box: Box) -> Box:
+    """`box` without padding that repeats its edge, whose streaks would pass for a frame."""
+
+    def repeats(lines: Pixels) -> int:
+        edge, least = lines[0], int(_LEAST_REPEAT * len(lines))
+        # A flat edge leaves no streaks, and may be the camera's own overexposure.
+        if not least or not np.array_equal(edge, lines[least]) or edge.min() == edge.max():
+            return 0
+        return max(0, int(np.argmax((lines != edge).any(axis=1))) - 1)
+
+    rows = grey[box.slices]
+    left, right = box.left + repeats(rows.T), box.right - repeats(rows.T[::-1])
+    top, bottom = box.top + repeats(rows), box.bottom - repeats(rows[::-1])
+    if right - left < box.shape[1] / 4 or bottom - top < box.shape[0] / 4:
+        return box  # a drawing, not a padded picture
     return Box(left, top, right, bottom)
 
 

@@ -93,6 +93,13 @@ def test_a_black_line_or_bar_along_a_side_is_no_frame(detectors, bars):
     assert fuse(GlassesDetectors(None).detect(grey, None)).present is False
 
 
+@pytest.mark.parametrize("padding", [(0, 0, 0, 200), (0, 0, 150, 0), (120, 90, 160, 160)])
+def test_padding_that_repeats_the_edge_changes_nothing(detectors, padding):
+    grey = rendered(WIDE).pixels
+    padded = cv2.copyMakeBorder(grey, *padding, cv2.BORDER_REPLICATE)
+    assert detectors.detect(padded, None) == detectors.detect(grey, None)
+
+
 def test_size_does_not_change_the_scores(detectors):
     grey = with_frame_and_glare(rendered(WIDE).pixels)
     small, large = (
