@@ -10,7 +10,7 @@ from isoquality.cli.options import BitDepthOption
 @app.command()
 def all_in_focus(
     images: Annotated[
-        list[str], typer.Argument(metavar="IMAGE...", help="The frames, in order of focus.")
+        list[str], typer.Argument(metavar="IMAGE", help="The frames, in order of focus.")
     ],
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="A PNG, TIFF, BMP or JPEG file.")
@@ -25,7 +25,10 @@ def all_in_focus(
     align: Annotated[bool, typer.Option(help="Align the frames with the first.")] = True,
     bit_depth: BitDepthOption = None,
 ) -> None:
-    """Fuse a focal stack into one sharp image, and print each frame's focus measure."""
+    """Fuse a focal stack into one sharp image.
+
+    Prints each frame's focus measure.
+    """
     from isoquality.all_in_focus import fuse
     from isoquality.output.fused_image import check_output, frames_table, write_image
     from isoquality.output.sink import write_out

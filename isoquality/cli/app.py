@@ -1,13 +1,31 @@
 """The command tree. Each command's module adds itself to it."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from isoquality._version import __version__
 
 REJECTED = 1  # something was rejected, or a check failed or could not be decided
 BAD_INPUT = 2
+
+# As --help lists them: for capture software, then vendors, then auditors, then the rest.
+_ORDER = (
+    "demo", "assess", "select", "stream", "policy",
+    "record", "sensor", "conformance",
+    "compare", "report",
+    "all-in-focus", "train", "evaluate",
+)  # fmt: skip
+_EPILOG = (
+    "Start with `isoquality demo`. Exit status: 0 if all is accepted or passed, 1 if something is "
+    "rejected, fails or cannot be decided, and 2 for wrong usage or unreadable input."
+)
+
+
+class _MainCommands(TyperGroup):
+    def list_commands(self, ctx: Any) -> list[str]:
+        return sorted(super().list_commands(ctx), key=_ORDER.index)
 
 
 def new_group(summary: str) -> typer.Typer:
@@ -33,7 +51,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(cls=_MainCommands, epilog=_EPILOG)
 def _options(
     version: Annotated[
         bool,

@@ -28,7 +28,7 @@ class Format(StrEnum):
 def assess(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="PATH...", help="Images, iris records, or folders of them."),
+        typer.Argument(metavar="PATH", help="Images, iris records, or folders of them."),
     ] = None,
     files_from: Annotated[
         str | None,
@@ -64,7 +64,7 @@ def assess(
         bool, typer.Option("--resume", help="Complete the interrupted run that wrote -o FILE.")
     ] = False,
 ) -> None:
-    """Measure iris images and records, and accept or reject each.
+    """Measure images and records, and accept or reject each.
 
     Exits with 0 if all are accepted, 1 if any is rejected, and 2 if any cannot be read.
     """

@@ -19,10 +19,10 @@ from isoquality.cli.options import (
 @app.command()
 def compare(
     manifest: Annotated[
-        Path, typer.Argument(help="A CSV file with the columns file, subject and eye.")
+        Path, typer.Argument(metavar="MANIFEST.csv", help="With the columns file, subject and eye.")
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The scores: a .csv or .parquet file.")
+        Path, typer.Option("--output", "-o", metavar="FILE", help="The scores: .csv or .parquet.")
     ],
     comparator: Annotated[
         str, typer.Option(metavar="NAME", help="iris-code, regional, lbp-src, periocular or fused.")
@@ -41,7 +41,11 @@ def compare(
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
 ) -> None:
-    """Compare the images of a manifest, and write distances for `report`."""
+    """Compare a manifest's images, and write their distances.
+
+    The scores and the attempts file beside them go into `report`. Exits with 1 if a sample
+    could not be acquired, and 2 if one cannot be read.
+    """
     with starting_up():
         from isoquality.output import score_file
 

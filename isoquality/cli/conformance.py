@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from isoquality.conformance.judgement import Judgement
 
 conformance = new_group(
-    "Test quality code against our suite. It is not ISO's, and certifies nothing."
+    "Test quality code against our suite.\n\nIt is not ISO's, and certifies nothing."
 )
 app.add_typer(conformance, name="conformance")
 
@@ -33,7 +33,8 @@ JunitOption = Annotated[
 @conformance.command()
 def run(
     level: Annotated[
-        list[LevelName] | None, typer.Option(help="May be repeated; by default all three.")
+        list[LevelName] | None,
+        typer.Option(metavar="NAME", help="formulas, end-to-end or records; by default all three."),
     ] = None,
     html: HtmlOption = None,
     junit: JunitOption = None,
@@ -52,7 +53,9 @@ def run(
 
 
 @conformance.command()
-def export(folder: Annotated[Path, typer.Argument(metavar="DIR")]) -> None:
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where the cases go.")],
+) -> None:
     """Write the cases for another implementation, with a README."""
     from isoquality.conformance.export import export_suite
 

@@ -12,7 +12,10 @@ def demo(
         Path, typer.Option("--output", "-o", metavar="DIR", help="Where the files go.")
     ] = Path("demo-output"),
 ) -> None:
-    """Take a tour on synthetic eyes: verdicts, overlays and a recognition report."""
+    """Take a tour of the product on synthetic eyes.
+
+    Writes the eyes, their overlays and a recognition report.
+    """
     from isoquality.parallel import use_one_thread
 
     use_one_thread()

@@ -47,7 +47,8 @@ def train_glasses(
     ],
     images: _Images = None,
     detector: Annotated[
-        list[Detector] | None, typer.Option(help="Train only this one; may be repeated.")
+        list[Detector] | None,
+        typer.Option(metavar="NAME", help="Train only explicit, bsif or cnn; may be repeated."),
     ] = None,
     steps: _Steps = None,
     seed: _Seed = 0,
@@ -85,7 +86,10 @@ def evaluate_glasses(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print counts as JSON.")] = False,
 ) -> None:
-    """Measure each glasses detector and each fusion, by person-disjoint cross-validation."""
+    """Measure each glasses detector and each fusion.
+
+    By person-disjoint cross-validation, unless --models is given.
+    """
     from isoquality.models import Models
     from isoquality.output import glasses as output
     from isoquality.training.glasses import evaluation

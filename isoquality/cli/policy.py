@@ -4,7 +4,7 @@ import typer
 
 from isoquality.cli.app import app, new_group
 
-policy = new_group("Show the limits and advice that turn measurements into verdicts.")
+policy = new_group("Show the limits and advice behind the verdicts.")
 app.add_typer(policy, name="policy")
 
 
@@ -18,7 +18,7 @@ def show(
         ),
     ],
 ) -> None:
-    """Check a policy and print it in full, as TOML that you can edit and use."""
+    """Check a policy and print it in full, as TOML to edit."""
     from isoquality.output.sink import write_out
     from isoquality.policy import load_policy, to_toml
 
@@ -27,7 +27,7 @@ def show(
 
 @policy.command()
 def reasons() -> None:
-    """Print every reason code and cause with its advice, as JSON for translation."""
+    """Print every reason and its advice, as JSON to translate."""
     import json
 
     from isoquality.output.sink import write_out

@@ -45,10 +45,11 @@ def show(
 
 @record.command()
 def check(
-    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="Records in any format.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE", help="Records in any format.")],
     json: Annotated[bool, typer.Option("--json", help="Print a line of JSON a file.")] = False,
     level: Annotated[
-        int, typer.Option(min=2, max=3, help="2 leaves out margins, centring and masks.")
+        int,
+        typer.Option(metavar="N", min=2, max=3, help="2 leaves out margins, centring and masks."),
     ] = 3,
     profile: Profile = None,
     strict: Annotated[bool, typer.Option("--strict", help="Fail on warnings too.")] = False,
@@ -95,7 +96,10 @@ def extract(
 
 @record.command()
 def convert(file: File, to: To, output: Output, metadata: MetadataFile = None) -> None:
-    """Write a record in another format, and list each field that is dropped or changed."""
+    """Write a record in another format.
+
+    Lists each field that is dropped or changed.
+    """
     from isoquality.output.findings import tell_changes
     from isoquality.records import convert_record
 
@@ -108,7 +112,7 @@ def pack(
     to: To,
     output: Output,
     image: Annotated[
-        str | None, typer.Argument(metavar="[IMAGE]", help="An eye whose side is not known.")
+        str | None, typer.Argument(metavar="IMAGE", help="An eye whose side is not known.")
     ] = None,
     left: Annotated[
         str | None, typer.Option(metavar="IMAGE", help="The person's left eye.")

@@ -16,7 +16,7 @@ def _option(help: str, *names: str, metavar: str | None = None) -> Any:
 @app.command()
 def report(
     output: Annotated[Path, _option("Folder for the report.", "-o", "--output", metavar="DIR")],
-    scores: Annotated[Path | None, typer.Argument(help="The score file.")] = None,
+    scores: Annotated[Path | None, typer.Argument(metavar="SCORES", help="The score file.")] = None,
     mated: Annotated[
         Path | None,
         _option("A list of mated scores; for candidates, the true pairs.", metavar="FILE"),
@@ -74,7 +74,11 @@ def report(
         str, _option("Any of json, html, pdf and csv.", "--format", metavar="LIST")
     ] = "json,html",
 ) -> None:
-    """Turn comparison scores into a performance report in the terms of ISO/IEC 19795."""
+    """Turn comparison scores into an ISO/IEC 19795 report.
+
+    Give SCORES, or --mated and --non-mated, and either --distance or --similarity. With limits
+    in --details, only a pass exits with 0.
+    """
     if distance == similarity:
         raise typer.BadParameter("give either --distance or --similarity")
     with starting_up():

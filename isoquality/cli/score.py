@@ -21,7 +21,8 @@ def train_score(
         Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for --models.")
     ],
     manifest: Annotated[
-        Path | None, typer.Argument(help="A CSV file with the columns file, subject and eye.")
+        Path | None,
+        typer.Argument(metavar="MANIFEST.csv", help="With the columns file, subject and eye."),
     ] = None,
     data: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Train on the public sets in this folder.")
@@ -32,7 +33,7 @@ def train_score(
     bit_depth: BitDepthOption = None,
     jobs: JobsOption = None,
 ) -> None:
-    """Fit the quality score to the mated distances of your own images."""
+    """Fit the quality score to your own images' mated distances."""
     with starting_up():
         from isoquality.assessment import Assessor
         from isoquality.output.progress import progress

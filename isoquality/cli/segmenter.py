@@ -27,7 +27,7 @@ class SetName(StrEnum):
 
 FolderArgument = Annotated[
     Path | None,
-    typer.Argument(metavar="[FOLDER]", help="Your own images/NAME and masks/NAME.png."),
+    typer.Argument(metavar="FOLDER", help="Your own images/NAME and masks/NAME.png."),
 ]
 DataOption = Annotated[
     Path | None, typer.Option("--data", metavar="DIR", help="The folder of the public sets.")
@@ -39,14 +39,21 @@ CirclesOption = Annotated[
 
 @train.command("segmenter")
 def train_segmenter(
-    output: Annotated[Path, typer.Option("--output", "-o", help="A folder for --models.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="DIR", help="The folder for --models.")
+    ],
     folder: FolderArgument = None,
     data: DataOption = None,
     interval_circles: CirclesOption = None,
-    steps: Annotated[int, typer.Option(min=1, help="Batches to train on.")] = 30000,
-    seed: Annotated[int, typer.Option(min=0, max=9999)] = 0,
+    steps: Annotated[int, typer.Option(metavar="N", min=1, help="Batches to train on.")] = 30000,
+    seed: Annotated[
+        int, typer.Option(metavar="N", min=0, max=9999, help="Seed of every random choice.")
+    ] = 0,
 ) -> None:
-    """Train the neural segmenter on synthetic eyes, plus FOLDER and --data if given."""
+    """Train the neural segmenter.
+
+    It learns from synthetic eyes, and from FOLDER and --data if given.
+    """
     with needs_extra("train"):
         from isoquality.training.segmenter import recipe
 
@@ -65,7 +72,12 @@ def train_segmenter(
 def evaluate_segmentation(
     folder: FolderArgument = None,
     sets: Annotated[
-        list[SetName] | None, typer.Option("--set", help="The held-out part of a set; repeatable.")
+        list[SetName] | None,
+        typer.Option(
+            "--set",
+            metavar="NAME",
+            help=f"The held-out part of one of {', '.join(SetName)}; may be repeated.",
+        ),
     ] = None,
     data: Annotated[
         Path | None,
@@ -74,12 +86,17 @@ def evaluate_segmentation(
         ),
     ] = None,
     interval_circles: CirclesOption = None,
-    segmenter: SegmenterName = SegmenterName.neural,
+    segmenter: Annotated[
+        SegmenterName, typer.Option(help="The one to measure.")
+    ] = SegmenterName.neural,
     models: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own models.")] = None,
-    count: Annotated[int, typer.Option(min=1, help="How many synthetic eyes.")] = 1000,
+    count: Annotated[int, typer.Option(metavar="N", min=1, help="How many synthetic eyes.")] = 1000,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each figure.")] = False,
 ) -> None:
-    """Report IoU, F1, NICE.I's E1 and E2, and circle errors, against FOLDER or a --set."""
+    """Measure a segmenter against FOLDER or a --set.
+
+    Reports IoU, F1, NICE.I's E1 and E2, and circle errors.
+    """
     from isoquality.models import Models
     from isoquality.segmentation import load_segmenter
     from isoquality.training.segmenter import evaluation, truth

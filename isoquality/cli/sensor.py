@@ -16,10 +16,10 @@ from isoquality.cli.options import (
 if TYPE_CHECKING:
     from isoquality.output.sensor_text import Measurement
 
-sensor = new_group("Measure a camera on test targets, and validate its captures.")
+sensor = new_group("Measure a camera's optics, and validate its captures.")
 app.add_typer(sensor, name="sensor")
 
-ImageArgument = Annotated[Path, typer.Argument(metavar="IMAGE")]
+ImageArgument = Annotated[Path, typer.Argument(metavar="IMAGE", help="A picture of the target.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ProfileOption = Annotated[
     Path | None,
@@ -50,8 +50,12 @@ def validate(
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="DIR", help="For report.html and report.json.")
     ],
-    name: Annotated[str | None, typer.Option(help="The camera's make and model.")] = None,
-    firmware: Annotated[str | None, typer.Option(help="Its firmware version.")] = None,
+    name: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The camera's make and model.")
+    ] = None,
+    firmware: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Its firmware version.")
+    ] = None,
     policy: PolicyOption = "iso-29794-6",
     pass_rate: Annotated[
         float, typer.Option(metavar="FRACTION", help="The share that the policy must accept.")
@@ -73,7 +77,8 @@ def validate(
         typer.Option(metavar="FOLDER|report.json", help="Show another sensor beside this one."),
     ] = None,
     compare_firmware: Annotated[
-        str | None, typer.Option(help="The firmware behind the folder of --compare.")
+        str | None,
+        typer.Option(metavar="TEXT", help="The firmware behind the folder of --compare."),
     ] = None,
     embed_pictures: Annotated[
         bool,
@@ -135,7 +140,10 @@ def mtf(
     bit_depth: BitDepthOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """MTF from every slanted edge in a picture. The JSON holds the curves."""
+    """Measure MTF on every slanted edge in a picture.
+
+    The JSON holds the curves.
+    """
     from isoquality.sensor import load_frame, load_tone_curve, measure_mtf
 
     frame = load_frame(image, bit_depth=bit_depth, region=region)
@@ -145,7 +153,7 @@ def mtf(
 
 @sensor.command()
 def snr(
-    images: Annotated[list[Path], typer.Argument(metavar="IMAGE...", help="In order of capture.")],
+    images: Annotated[list[Path], typer.Argument(metavar="IMAGE", help="In order of capture.")],
     tone_curve: ToneOption = None,
     black_level: BlackOption = 0,
     region: RegionOption = None,
@@ -153,7 +161,10 @@ def snr(
     bit_depth: BitDepthOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Signal-to-noise ratio from pictures of a plain surface; three or more are best."""
+    """Measure the signal-to-noise ratio on a plain surface.
+
+    Three or more pictures are best.
+    """
     from isoquality.sensor import load_frame, load_tone_curve, measure_snr
 
     frames = (load_frame(image, bit_depth=bit_depth, region=region) for image in images)
@@ -168,7 +179,10 @@ def scale(
     bit_depth: BitDepthOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Sampling rate, pixel aspect ratio and distortion from a checkerboard."""
+    """Measure sampling rate and distortion on a checkerboard.
+
+    Also gives the pixel aspect ratio.
+    """
     from isoquality.sensor import load_frame, measure_scale
 
     _report(measure_scale(load_frame(image, bit_depth=bit_depth), square_mm), profile, as_json)
@@ -176,7 +190,9 @@ def scale(
 
 @sensor.command("targets")
 def print_targets(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE.pdf")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="FILE.pdf", help="The pages to print.")
+    ],
 ) -> None:
     """Write the test targets, to print."""
     from isoquality.output.sensor_targets import write_targets

@@ -29,7 +29,7 @@ def stream(
     models: ModelsOption = None,
     bit_depth: BitDepthOption = None,
 ) -> None:
-    """Assess frames from standard input, for programs in other languages.
+    """Assess frames that another program sends to stdin.
 
     Send each frame as its length in four big-endian bytes, then an encoded image. Each gets one
     line of JSON at once, as from assess --format jsonl. Nothing is written to disk.
