@@ -29,3 +29,7 @@ def encodable(text: str) -> str:
 def printable(text: str) -> str:
     """Text for one line of a terminal: control characters are spelt out."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], encodable(text))
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count} {noun}" + ("" if count == 1 else "s")

@@ -10,7 +10,7 @@ from isoquality.output.sink import complain
 from isoquality.records.changes import described
 from isoquality.records.findings import Finding, quoted
 from isoquality.records.model import Record, Representation
-from isoquality.text import encodable, printable
+from isoquality.text import encodable, plural, printable
 
 if TYPE_CHECKING:
     from isoquality.records.checking import Report
@@ -31,7 +31,7 @@ def tell_changes(output: Path, changes: Iterable[str], findings: Iterable[Findin
 def report_text(report: "Report") -> str:
     counts = Counter(finding.severity for finding in report.findings)
     details = [f"{report.format}, Levels 1 to {report.level}"] if report.format else []
-    details += [f"{count} {severity}{'s' * (count > 1)}" for severity, count in counts.items()]
+    details += [plural(count, severity) for severity, count in counts.items()]
     heading = f"{printable(report.source)}: {report.verdict} ({'; '.join(details)})"
     return "\n  ".join([heading, *map(finding_line, report.findings)]) + "\n"
 

@@ -24,6 +24,7 @@ from isoquality.output.resume import finished_files
 from isoquality.output.sink import complain, open_sink
 from isoquality.records.formats import RECORD_SUFFIXES
 from isoquality.results import Assessment
+from isoquality.text import plural
 
 if TYPE_CHECKING:
     from isoquality.conformance.survey import Survey
@@ -64,11 +65,11 @@ class Tally:
     def __str__(self) -> str:
         counts = self.decisions
         parts = [f"{counts['accept']} accepted", f"{counts['reject']} rejected"]
-        parts.append(_plural(counts["error"], "error"))
+        parts.append(plural(counts["error"], "error"))
         if counts[None]:
             parts.append(f"{counts[None]} not captured")
         if self.passed_over:
-            parts.append(f"{_plural(self.passed_over, 'other file')} passed over")
+            parts.append(f"{plural(self.passed_over, 'other file')} passed over")
         return ", ".join(parts)
 
 
@@ -119,7 +120,7 @@ def _check_options(run: Run) -> None:
 def _check_files(run: Run, inputs: Spool, pictures: Pictures, tally: Tally) -> None:
     if not len(inputs):
         where = ", ".join([*run.paths, *filter(None, [run.files_from])])
-        others = _plural(tally.passed_over, "other file")
+        others = plural(tally.passed_over, "other file")
         raise SettingsError(f"{where}: no images or records found ({others} passed over)")
     outputs = [path for path in (run.output, run.html) if path]
     read = [*run.also_read, *filter(None, [run.files_from])]
@@ -181,7 +182,3 @@ def _note(results: Iterable[Assessment], run: Run, tally: Tally, survey: "Survey
             survey.add(result)
         if result.error and (run.output or run.kind != "table"):
             complain(result.error)
-
-
-def _plural(count: int, noun: str) -> str:
-    return f"{count} {noun}" + ("" if count == 1 else "s")

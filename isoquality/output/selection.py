@@ -10,7 +10,7 @@ from isoquality.errors import OutputError
 from isoquality.files import refuse_overwriting, write_atomically
 from isoquality.output.pictures import png
 from isoquality.output.table import describe, table_header, table_lines
-from isoquality.text import printable
+from isoquality.text import plural, printable
 
 _SUMMARY = "selection.json"
 
@@ -33,7 +33,7 @@ def outcome_json(outcome: Outcome) -> str:
 
 def outcome_table(outcome: Outcome) -> str:
     table = [table_header(), *(table_lines(frame.result) for frame in outcome.best)]
-    lines = [f"{outcome.status}: {outcome.frames_seen} frames seen"]
+    lines = [f"{outcome.status}: {plural(outcome.frames_seen, 'frame')} seen"]
     lines += [f"  - {printable(describe(reason))}" for reason in outcome.reasons]
     if outcome.waived:
         lines.append(f"  - waived: {', '.join(outcome.waived)}")
