@@ -1,8 +1,8 @@
 """One number, 0 to 100, for how well a sample will match.
 
 Each input has a monotone curve that gives a penalty: log-odds that a mated comparison fails. The
-penalties add, so the odds multiply and no merit makes up for a ruinous defect. A last monotone
-curve turns the total into the score.
+penalties add, and a last monotone curve turns the total into the score. A ruinous defect also sets
+a ceiling on the score, so that no merit makes up for it.
 """
 
 from bisect import bisect_right
@@ -20,6 +20,7 @@ from isoquality.metrics import Estimates, Measurements, Metrics, Occlusion
 from isoquality.models import Models, save_arrays
 
 MODEL = "score"
+_PARTS = ("penalty", "ceiling", "scale")
 _INPUTS = {*Metrics.model_fields, *Occlusion.model_fields, *Estimates.model_fields} - {"eye_side"}
 
 
@@ -54,12 +55,20 @@ def penalties(curves: Sequence[Curve], measurements: Measurements) -> dict[str, 
     return found
 
 
+def ceiling(ceilings: Sequence[Curve], measurements: Measurements) -> float:
+    """The highest score that the worst defect allows."""
+    values = measurements.values()
+    known = ((curve, values[curve.name]) for curve in ceilings)
+    return min((c.at(value) for c, value in known if isinstance(value, float | int)), default=100.0)
+
+
 class Scorer:
     """Safe to share between threads."""
 
     def __init__(self, models: Models | None = None) -> None:
         try:
-            *self.curves, self.scale = _curves((models or Models()).arrays(MODEL))
+            arrays = (models or Models()).arrays(MODEL)
+            self.curves, self.ceilings, (self.scale,) = (_curves(arrays, part) for part in _PARTS)
         except (KeyError, ValueError, TypeError) as error:
             raise ModelError(f"{MODEL}.npz: not a score model: {error}") from error
 
@@ -67,7 +76,8 @@ class Scorer:
         """None where there is no iris."""
         if measurements.metrics.iris_radius is None:
             return None
-        return round(self.scale.at(sum(penalties(self.curves, measurements).values())))
+        total = sum(penalties(self.curves, measurements).values())
+        return round(min(self.scale.at(total), ceiling(self.ceilings, measurements)))
 
     def explain(self, measurements: Measurements) -> dict[str, float]:
         """Each input's penalty, the heaviest first."""
@@ -75,23 +85,28 @@ class Scorer:
         return dict(sorted(found.items(), key=lambda item: -item[1]))
 
 
-def save_score(folder: Path, curves: Sequence[Curve], scale: Curve) -> Path:
+def save_score(
+    folder: Path, curves: Sequence[Curve], ceilings: Sequence[Curve], scale: Curve
+) -> Path:
     """Write the model that `Scorer(Models(folder))` reads."""
-    every = [*curves, scale]
-    arrays = {f"curve_{n}": np.array([curve.x, curve.y]) for n, curve in enumerate(every)}
-    names, usual = [curve.name for curve in every], [curve.usual for curve in every]
+    arrays: dict[str, Any] = {}
+    for part, group in zip(_PARTS, (curves, ceilings, [scale]), strict=True):
+        arrays |= {f"{part}_{n}": [curve.x, curve.y] for n, curve in enumerate(group)}
+        arrays[f"{part}_names"] = [curve.name for curve in group]
+        arrays[f"{part}_usual"] = [curve.usual for curve in group]
     path = folder / f"{MODEL}.npz"
-    save_arrays(path, {**arrays, "names": names, "usual": usual})
+    save_arrays(path, arrays)
     return path
 
 
-def _curves(arrays: Mapping[str, NDArray[Any]]) -> list[Curve]:
+def _curves(arrays: Mapping[str, NDArray[Any]], part: str) -> list[Curve]:
     curves = []
-    for n, (name, usual) in enumerate(zip(arrays["names"], arrays["usual"], strict=True)):
-        x, y = np.asarray_chkfinite(arrays[f"curve_{n}"], np.float64).tolist()
+    described = zip(arrays[f"{part}_names"], arrays[f"{part}_usual"], strict=True)
+    for n, (name, usual) in enumerate(described):
+        x, y = np.asarray_chkfinite(arrays[f"{part}_{n}"], np.float64).tolist()
         if not x or any(a >= b for a, b in pairwise(x)):
             raise ValueError(f"the points of {name} do not ascend")
+        if part != "scale" and name not in _INPUTS:
+            raise ValueError(f"there is no measure named {name}")
         curves.append(Curve(str(name), x, y, float(usual)))
-    if unknown := {curve.name for curve in curves[:-1]} - _INPUTS:
-        raise ValueError(f"there is no measure named {min(unknown)}")
     return curves

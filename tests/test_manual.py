@@ -55,4 +55,4 @@ def test_the_api_page_names_what_exists():
         listed[module] |= set(names)
     assert listed["isoquality"] == set(import_module("isoquality").__all__) - {"__version__"}
     for module, names in listed.items():
-        assert names <= set(dir(import_module(module))), module
+        assert all(hasattr(import_module(module), name) for name in names), module

@@ -33,7 +33,7 @@ def with_value(measurements, name, value):
 
 def test_penalties_add_and_what_is_missing_is_usual_or_worst(tmp_path):
     curves = [Curve("iris_radius", [50, 100], [4, 0]), Curve("focus", [0, 80], [6, 0], usual=0.5)]
-    save_score(tmp_path, curves, SCALE)
+    save_score(tmp_path, curves, [], SCALE)
     scorer = Scorer(Models(tmp_path))
     sample = Measurements(Metrics(iris_radius=75), None, Estimates(focus=40))
     assert scorer.score(sample) == 50
@@ -42,6 +42,20 @@ def test_penalties_add_and_what_is_missing_is_usual_or_worst(tmp_path):
     failed = with_value(sample, "focus", None)
     assert scorer.score(failed) == 20
     assert scorer.score(replace(failed, not_applicable=frozenset({"focus"}))) == 75
+
+
+def test_no_merit_lifts_a_score_above_a_ceiling(tmp_path):
+    penalty, limit = Curve("iris_radius", [50, 100], [4, 0]), Curve("focus", [0, 80], [20, 100])
+    save_score(tmp_path, [penalty], [limit], SCALE)
+    scorer = Scorer(Models(tmp_path))
+    sample = Measurements(Metrics(iris_radius=100), None, Estimates(focus=20))
+    assert scorer.score(sample) == 40
+    assert scorer.score(with_value(sample, "focus", 80)) == 100
+
+
+@pytest.mark.parametrize("defect", [{"upper_lid": 0.1, "lower_lid": 0.8}, {"defocus": 4}])
+def test_a_rich_pattern_does_not_hide_a_plain_defect(defect):
+    assert Scorer().score(measured(**defect)) <= Scorer().score(measured()) - 25
 
 
 def test_no_iris_has_no_score():
@@ -80,7 +94,7 @@ def test_one_ruinous_defect_sinks_a_good_sample(defect):
 
 
 def test_a_damaged_model_is_refused(tmp_path):
-    save_score(tmp_path, [Curve("beauty", [0, 1], [1, 0])], SCALE)
+    save_score(tmp_path, [Curve("beauty", [0, 1], [1, 0])], [], SCALE)
     with pytest.raises(ModelError, match="no measure named beauty"):
         Scorer(Models(tmp_path))
     save_arrays(tmp_path / "score.npz", {"weights": [1]})

@@ -27,11 +27,11 @@ def test_the_fit_finds_the_measure_that_causes_errors(tmp_path):
     ]
     pairs = rng.integers(0, 1000, (4000, 2))
     distances = 0.5 - 0.004 * usable[pairs].min(axis=1) + rng.normal(0, 0.01, 4000)
-    curves, scale = fit(Examples(samples, np.zeros(1000, bool), pairs, distances))
+    curves, ceilings, scale = fit(Examples(samples, np.zeros(1000, bool), pairs, distances))
 
     spans = {curve.name: max(curve.y) for curve in curves}
     assert spans["usable_iris_area"] > 10 * spans["iris_sclera_contrast"]
-    save_score(tmp_path, curves, scale)
+    save_score(tmp_path, curves, ceilings, scale)
     scores = list(map(Scorer(Models(tmp_path)).score, samples))
     assert np.corrcoef(scores, usable)[0, 1] > 0.95
     shares = np.array([0.1, 0.5, 0.9])

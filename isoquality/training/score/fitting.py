@@ -50,6 +50,7 @@ INPUTS = (
 LEAST_PAIRS = 200
 
 _KNOTS = (0.002, 0.01, 0.03, 0.07, 0.15, 0.3, 0.5, 0.75, 0.95)  # quantiles, from the bad end
+_CEILING_KNOTS, _CEILING_SHARE = (0.002, 0.01, 0.03, 0.07, 0.15, 0.3), 0.95
 _RUIN = 9.0  # the least log-odds added between the worst knot and ruin, where data are scarce
 _FAILING_SHARE = 0.25  # of the pairs of originals; a strict threshold gives more to learn from
 _SOFTNESS = 0.025  # of distance: near misses teach as well as failures do
@@ -59,8 +60,8 @@ _SCALE_POINTS = 26
 _SCALE_POWER = 0.6  # gives more of the range to poor samples, among which limits are set
 
 
-def fit(examples: Examples) -> tuple[list[Curve], Curve]:
-    """A curve for each input that varies, and the scale from their sum to the score."""
+def fit(examples: Examples) -> tuple[list[Curve], list[Curve], Curve]:
+    """A curve for each input that varies, the ceilings, and the scale from penalty to score."""
     originals = ~examples.degraded[examples.pairs].any(axis=1)
     if (count := np.count_nonzero(originals)) < LEAST_PAIRS:
         raise TableError(f"a score needs {LEAST_PAIRS} mated pairs with an iris; found {count}")
@@ -68,9 +69,10 @@ def fit(examples: Examples) -> tuple[list[Curve], Curve]:
     failing = expit((examples.distances - threshold) / _SOFTNESS)
 
     values = [measured.values() for measured in examples.measurements]
-    parts = []
+    parts, merits = [], {}
     for one in INPUTS:
         merit = one.better * np.array([row[one.name] for row in values], np.float64)
+        merits[one] = merit
         skipped = np.array([one.name in m.not_applicable for m in examples.measurements])
         if len(knots := _knots(one, merit)) > 1:
             parts.append((one, knots, _ramps(merit, knots, skipped, examples.degraded)))
@@ -87,7 +89,19 @@ def fit(examples: Examples) -> tuple[list[Curve], Curve]:
         x, y = one.better * knots, np.append(steps[::-1].cumsum()[::-1], 0)
         usual = float((ramps[~examples.degraded] @ steps).mean())
         curves.append(Curve(one.name, x[:: one.better].tolist(), y[:: one.better].tolist(), usual))
-    return curves, _scale([sum(penalties(curves, m).values()) for m in examples.measurements])
+    totals = [sum(penalties(curves, m).values()) for m in examples.measurements]
+    scale = _scale(totals)
+    scores = np.interp(totals, scale.x, scale.y)
+    ruinous = (one for one, *_ in parts if one.ruin is not None)
+    return curves, [_ceiling(one, merits[one], scores) for one in ruinous], scale
+
+
+def _ceiling(one: Input, merit: Doubles, scores: Doubles) -> Curve:
+    """With a rare defect, a sample scores no more than nearly all that have it as badly."""
+    knots = np.unique(np.nanquantile(merit, _CEILING_KNOTS))
+    best = [float(np.quantile(scores[merit <= knot], _CEILING_SHARE)) for knot in knots[:-1]]
+    x, y = one.better * knots, np.maximum.accumulate([*best, 100.0])
+    return Curve(one.name, x[:: one.better].tolist(), y[:: one.better].tolist())
 
 
 def _knots(one: Input, merit: Doubles) -> Doubles:
