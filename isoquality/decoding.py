@@ -79,7 +79,7 @@ def _decode(file: "ImageFile", content: bytes, name: str) -> tuple[NDArray[Any],
             samples = white - samples
     elif file.format == "JPEG" and file.mode != "CMYK":  # OpenCV is two to three times as fast
         assert file.fp is not None
-        if content.find(b"\xff\xd9", file.fp.tell()) < 0:
+        if content.rfind(b"\xff\xd9", file.fp.tell()) < 0:
             raise ValueError("the data ends before the image does")
         samples = _with_opencv(content, colour=file.mode != "L")
     else:

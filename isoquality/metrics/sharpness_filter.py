@@ -1,7 +1,10 @@
 """SHARPNESS, clause 6.2.10."""
 
+from typing import Any
+
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from isoquality.geometry import Pixels
 from isoquality.metrics.regions import require_grey
@@ -17,7 +20,11 @@ _QUARTER = (
     (2, 5, 3, -12, -24),
     (2, 5, 0, -24, -40),
 )
-_STRIP_PIXELS = 400_000  # keeps the intermediate arrays in the processor's cache
+_KERNEL = np.pad(_QUARTER, (0, _SIZE // 2), "reflect")
+_PLACES = {
+    weight: np.argwhere(weight == _KERNEL).tolist() for row in _QUARTER for weight in row if weight
+}
+_STRIP_PIXELS = 1_200_000  # keeps the intermediate arrays in the processor's cache
 
 
 def sharpness(grey: Pixels) -> float | None:
@@ -46,20 +53,27 @@ def sharpness_power(grey: Pixels) -> float | None:
 
 def _squared_responses(grey: Pixels, rows: int, columns: int) -> float:
     """Add up the pixels that share a coefficient, and multiply only then."""
-    height, width = _STRIDE * (rows + 1) + 1, _STRIDE * (columns + 2)
-    strip = grey[:height, :width]
-    if strip.shape[1] < width:  # pad to whole groups of four; the padding is never read
-        strip = np.pad(strip, ((0, 0), (0, width - strip.shape[1])))
-    phases = cv2.split(strip.reshape(height, -1, _STRIDE))
+    width = columns + 2  # in groups of four pixels; responses in the last two are not used
+    strip = grey[: _STRIDE * (rows + 1) + 1, : _STRIDE * width]
+    if missing := _STRIDE * width - strip.shape[1]:
+        strip = np.pad(strip, ((0, 0), (0, missing)))
+    phases = [_phases(strip[y::_STRIDE]) for y in range(_STRIDE)]
 
-    # Every sum is a whole number below 2**24, so float32 is exact.
-    responses = np.zeros((rows, columns), np.float32)
-    for x, weights in enumerate(_QUARTER):
-        left, right = (phases[n % _STRIDE][:, n // _STRIDE :][:, :columns] for n in (x, 8 - x))
-        pairs = cv2.add(left, right, dtype=cv2.CV_16U)
-        for y, weight in enumerate(weights):
-            if weight:
-                fours = pairs[y::_STRIDE][:rows] + pairs[8 - y :: _STRIDE][:rows]
-                counted = (1 + (x == 4)) * (1 + (y == 4))  # the middle lines mirror themselves
-                responses += fours * np.float32(weight / counted)
-    return float(cv2.norm(responses, cv2.NORM_L2SQR))
+    # The positive and the negative coefficients each sum to 184, so 16 bits hold either part.
+    parts = np.zeros((2, rows, width), np.uint16)
+    length = rows * width - 2
+    for weight, places in _PLACES.items():
+        total = np.zeros(length, np.uint16)
+        for y, x in places:
+            start = y // _STRIDE * width + x // _STRIDE
+            total += phases[y % _STRIDE][x % _STRIDE][start : start + length]
+        total *= abs(weight)
+        parts[int(weight < 0)].ravel()[:length] += total
+    return float(cv2.norm(parts[0, :, :columns], parts[1, :, :columns], cv2.NORM_L2SQR))
+
+
+def _phases(rows: Pixels) -> list[NDArray[Any]]:
+    """Every fourth pixel, from each of the first four. Shifts are quicker than strided copies."""
+    groups = np.ascontiguousarray(rows).view("<u4").ravel()
+    halves = groups.astype(np.uint16), (groups >> 16).astype(np.uint16)
+    return [phase for half in halves for phase in (half & 255, half >> 8)]

@@ -38,8 +38,10 @@ def _label(bits: int) -> int:
 def _sharpened(lashes: Pixels, grey: Pixels, radius: float) -> Pixels:
     """Lashes are finer than the crop's pixels: favour the darker pixels where some are likely."""
     around = cv2.blur(grey, (int(_LASH_SPAN * radius) * 2 + 1, 1))
-    darkness = cv2.divide(cv2.subtract(around, grey), around, scale=_LASH_GAIN * _LOGIT_LEVELS)
-    return np.asarray(cv2.add(lashes, np.minimum(darkness, int(_LASH_BOOST * _LOGIT_LEVELS))))
+    darkness = cv2.subtract(around, grey)
+    cv2.divide(darkness, around, darkness, _LASH_GAIN * _LOGIT_LEVELS)
+    cv2.threshold(darkness, int(_LASH_BOOST * _LOGIT_LEVELS), 0, cv2.THRESH_TRUNC, darkness)
+    return np.asarray(cv2.add(lashes, darkness, darkness))
 
 
 _LABEL_OF_BITS = np.array([_label(bits) for bits in range(256)], np.uint8)
@@ -122,11 +124,12 @@ class Prediction:
         labels = np.full(box.shape, Label.SCLERA, np.uint8)
         limbus.fill(labels, box, Label.IRIS)
         traced.outline.fill(labels, box, Label.PUPIL)
-        opening, lashes, glare = cv2.split(self.view.spread(self.layers, box))
-        lashes = _sharpened(np.asarray(lashes), grey[box.slices], iris.radius)
+        opening, lashes, glare = (self.view.spread(self.layers[..., n], box) for n in range(3))
+        lashes = _sharpened(lashes, grey[box.slices], iris.radius)
         for plane, bit in zip((opening, lashes, glare), _BITS, strict=True):
-            cv2.bitwise_or(labels, cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY)[1], labels)
-        labels = np.asarray(cv2.LUT(labels, _LABEL_OF_BITS))
+            cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY, plane)
+            cv2.bitwise_or(labels, plane, labels)
+        cv2.LUT(labels, _LABEL_OF_BITS, labels)
         return Segmentation(
             iris, pupil, labels, traced.edge, self.confidence, (box.left, box.top), other_iris
         )
