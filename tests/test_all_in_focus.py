@@ -78,6 +78,13 @@ def test_colour_is_kept(stack, sharp):
     assert cv2.PSNR(fuse([tinted(frame) for frame in stack]).image.rgb, tinted(sharp)) > 45
 
 
+@pytest.mark.parametrize("tinted", [0, 1])
+def test_grey_and_colour_frames_may_be_mixed(sharp, tinted):
+    frames = [cv2.GaussianBlur(sharp, (0, 0), 5)] * 2
+    frames[tinted] = cv2.merge([sharp, sharp, sharp // 2])
+    assert cv2.PSNR(fuse(frames, align=False).image.rgb, frames[tinted]) > 20
+
+
 def test_the_result_goes_straight_into_assess(stack):
     def focus(source):
         return assess(source, models="none").estimates.focus

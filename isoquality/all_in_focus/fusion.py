@@ -20,6 +20,7 @@ NOISE_ENERGY = 0.02  # in grey levels squared; frames with much less count as eq
 LEAST_EXPOSURE_CHANGE = 0.02  # logarithm; blur alone changes a frame's mean by less
 MOST_EXPOSURE_CHANGE = 1.0  # a frame darker than this failed, and raising it would raise its noise
 UNSEEN = -1e4  # the logarithm of no weight
+STRIP_ROWS = 32  # blended at a time, which keeps the intermediate arrays in the cache
 
 
 class Frame(NamedTuple):
@@ -60,18 +61,20 @@ def fuse(
     blend, first, depths, notes = _Blend(), None, None, []
     for index, (image, warp) in enumerate(_aligned(sources, align, bit_depth)):
         first, shape = first or image, image.grey.shape
-        seen = overlap(shape, warp)
-        gain = _exposure_gain(first, image, warp, seen > 0)
+        seen = overlap(shape, warp) > 0
+        gain = _exposure_gain(first, image, warp, seen)
         energy = _detail_energy(image, gain)
         if depth_map is None:
             log_weights = _by_sharpness(warped(energy, warp))
         else:
             depths = _depths(depth_map, len(sources), shape) if depths is None else depths
             log_weights = _by_depth(depths, index)
-        pixels = np.atleast_3d(image.grey if image.rgb is None else image.rgb).astype(np.float32)
-        log_weights += UNSEEN * (1 - seen)
-        blend.add(warped(pixels * gain, warp, cv2.INTER_LANCZOS4), log_weights, index)
         notes.append((image.name, float(np.sqrt(energy.mean())), _furthest_move(shape, warp)))
+        log_weights[~seen] += UNSEEN
+        pixels = np.atleast_3d(image.grey if image.rgb is None else image.rgb) * np.float32(gain)
+        pixels = warped(pixels, warp, cv2.INTER_LANCZOS4)
+        blend.add(pixels, log_weights, index)
+        del energy, log_weights, pixels  # or two frames' arrays are held at once
     shares = np.bincount(blend.winner.ravel(), minlength=len(notes)) / blend.winner.size
     frames = (
         Frame(name, focus, float(share), moved)
@@ -163,19 +166,32 @@ def _depths(depth_map: Source, count: int, shape: tuple[int, ...]) -> Floats:
 class _Blend:
     """A running weighted mean. Weights are kept relative to the largest, which cannot overflow."""
 
-    def __init__(self) -> None:
-        self.winner = np.zeros((1, 1), np.int32)
-        self._largest = np.full((1, 1), 2 * UNSEEN, np.float32)
-        self._weights = np.zeros((1, 1), np.float32)
-        self._total = np.zeros((1, 1, 1), np.float32)
+    winner: NDArray[np.int32]
+    _largest: Floats
+    _weights: Floats
+    _total: Floats
 
     def add(self, pixels: Floats, log_weights: Floats, index: int) -> None:
-        largest = np.maximum(self._largest, log_weights)
-        old, new = np.exp(self._largest - largest), np.exp(log_weights - largest)
-        self._total = self._total * old[..., None] + pixels * new[..., None]
-        self._weights = self._weights * old + new
-        self.winner = np.where(log_weights > self._largest, index, self.winner)
-        self._largest = largest
+        """Frames come in order from 0, whose arrays are taken over."""
+        if not index:
+            self.winner = np.zeros(log_weights.shape, np.int32)
+            self._largest, self._weights, self._total = (
+                log_weights,
+                np.ones_like(log_weights),
+                pixels,
+            )
+            return
+        if pixels.shape[2] > self._total.shape[2]:  # a colour frame after grey ones
+            self._total = self._total.repeat(pixels.shape[2], axis=2)
+        for top in range(0, len(pixels), STRIP_ROWS):
+            rows = slice(top, top + STRIP_ROWS)
+            before, given = self._largest[rows], log_weights[rows]
+            largest = np.maximum(before, given)
+            old, new = np.exp(before - largest), np.exp(given - largest)
+            self._total[rows] = self._total[rows] * old[..., None] + pixels[rows] * new[..., None]
+            self._weights[rows] = self._weights[rows] * old + new
+            self.winner[rows][given > before] = index
+            self._largest[rows] = largest
 
     def result(self) -> Pixels:
         return np.asarray(np.rint(self._total / self._weights[..., None]).clip(0, 255), np.uint8)

@@ -59,15 +59,19 @@ def _gabor(detail: Floats) -> Floats:
 
 def _autoregression(detail: Floats, cells: tuple[slice, slice]) -> Floats:
     """The 27 parameters of the causal model fitted about each cell, in two opposite directions."""
+    # The blur as a matrix for each axis, so that it is worked out only at the cells.
+    height, width, _ = detail.shape
+    down = cv2.GaussianBlur(np.eye(height, dtype=np.float32), (1, 0), WINDOW)[cells[0]]
+    across = blurred_sheet(np.eye(width, dtype=np.float32), WINDOW, down=1e-3).T[cells[1]]
     parameters = []
     for sign in (1, -1):
         earlier = [np.roll(detail, (sign * y, sign * x), axis=(0, 1)) for y, x in CAUSAL]
         known = np.concatenate(earlier, axis=-1)
-        # Each cell's V_zz beside its V_zx (equation 4.6), blurred one row of them at a time.
+        # Each cell's V_zz beside its V_zx (equation 4.6).
         both = np.concatenate([known, detail], axis=-1)
-        moments = np.stack(
-            [blurred_sheet(both * known[..., [row]], WINDOW)[cells] for row in range(9)], axis=-2
-        )
+        each = (known[..., None] * both[..., None, :]).reshape(height, -1)
+        moments = across @ (down @ each).reshape(len(down), width, -1)
+        moments = moments.reshape(len(down), len(across), 9, -1)
         squares, products = moments[..., :9], moments[..., 9:]
         prior = (0.01 * np.trace(squares, axis1=2, axis2=3) + 1e-9)[..., None, None] * np.eye(9)
         parameters.append(

@@ -75,7 +75,7 @@ def periocular_patterns(image: Image, segmentation: Segmentation) -> Features | 
     pixels, in_frame = periocular_region(image, segmentation)
     bits = pattern_bits(np.asarray(cv2.GaussianBlur(pixels, (0, 0), 0.8), np.float32))
     bins = _uniform_bins()[np.packbits(bits, axis=-1)[..., 0]]
-    roots = np.sqrt(_cell_means(np.eye(59, dtype=np.float32)[bins], PERIOCULAR))
+    roots = np.sqrt(_cell_histograms(bins))
     shown = _cell_means(in_frame[..., None], PERIOCULAR)[..., 0] > 0.7
     if not shown.any():
         return None
@@ -102,6 +102,14 @@ def periocular_region(image: Image, segmentation: Segmentation) -> tuple[Floats,
     in_frame = (x >= 0) & (x < width) & (y >= 0) & (y < height)
     box = centre.box(columns / 2 / IRIS_RADIUS + 0.1)
     return pixels_at(image.grey, Grid(x, y), box, step), in_frame
+
+
+def _cell_histograms(bins: NDArray[np.intp]) -> Floats:
+    rows, columns, depth = PERIOCULAR.shape
+    cells = np.arange(rows * columns).reshape(rows, 1, columns, 1)
+    places = depth * cells + bins.reshape(rows, CELL, columns, CELL)
+    counts = np.bincount(places.ravel(), minlength=cells.size * depth)
+    return (counts / CELL**2).astype(np.float32).reshape(PERIOCULAR.shape)
 
 
 def _cell_means(values: NDArray[np.floating | np.bool_], kind: GridKind) -> Floats:

@@ -68,14 +68,18 @@ def _down_the_rows(
     edges = []
     for sign in (1, -1):
         facing = strong & (sign * across >= np.abs(down))
+        if np.count_nonzero(facing) < MIN_LENGTH:
+            continue
         _, labels, boxes, _ = cv2.connectedComponentsWithStats(facing.astype(np.uint8))
         lengths = boxes[1:, cv2.CC_STAT_HEIGHT]
         for index in np.argsort(-lengths, kind="stable")[:_MAX_EDGES]:
             if lengths[index] < max(MIN_LENGTH, lengths.max() / 2):
                 break
             rows = _inner_rows(boxes[index + 1], len(levels))
-            weights = np.where(labels[rows] == index + 1, across[rows] ** 2, 0).astype(np.float64)
-            guess = weights @ np.arange(levels.shape[1]) / weights.sum(axis=1)
+            left, width = boxes[index + 1, [cv2.CC_STAT_LEFT, cv2.CC_STAT_WIDTH]]
+            box = rows, slice(left, left + width)
+            weights = np.where(labels[box] == index + 1, across[box] ** 2, 0).astype(np.float64)
+            guess = weights @ np.arange(left, left + width) / weights.sum(axis=1)
             band = float(np.count_nonzero(weights)) / len(guess)
             room = _room(strong[rows], guess, band, max(reach, round(3 * band)))
             if room >= max(MIN_REACH, band):
@@ -94,9 +98,10 @@ def _inner_rows(box: NDArray[np.int32], height: int) -> slice:
 def _room(strong: NDArray[np.bool_], guess: Doubles, band: float, reach: int) -> int:
     """How far the strip may extend before it meets the frame or gets near another feature."""
     width = strong.shape[1]
-    away = np.abs(np.arange(width) - guess[:, None])
+    y, x = np.nonzero(strong)
+    away = np.abs(x - guess[y])
     # Sharpening draws lines close beside an edge; they belong to it, and are measured with it.
-    others = away[strong & (away > 1.5 * band + 4)]
+    others = away[away > 1.5 * band + 4]
     nearest = others.min() if others.size else np.inf
     to_frame = np.median(np.minimum(guess, width - 1 - guess))
     return int(min(reach, 0.6 * nearest, to_frame - 1))
