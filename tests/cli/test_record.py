@@ -46,14 +46,19 @@ def test_show_prints_no_control_character(cli):
     assert r"\x1b[2J\nerror" in cli("record", "show", "a.json").out
 
 
-def test_show_loads_no_image_or_network_library():
+@pytest.mark.parametrize(
+    ("arguments", "needed"),
+    [(["record", "show", "two.iir"], "isoquality.records.iso2011"), (["--help"], "typer")],
+)
+def test_show_and_help_load_no_image_or_network_library(arguments, needed):
     code = (
         "import atexit, sys; atexit.register(lambda: print(*sys.modules, file=sys.stderr));"
-        "from isoquality.cli import main; main(['record', 'show', 'two.iir'])"
+        f"from isoquality.cli import main; main({arguments})"
     )
     run = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     heavy = {"onnxruntime", "torch", "numba", "matplotlib", "numpy", "cv2", "PIL", "lxml"}
-    assert "isoquality.records.iso2011" in run.stderr
+    heavy |= {"distributed", "ssl", "http.client"}
+    assert needed in run.stderr.split()
     assert not heavy & set(run.stderr.split())
 
 
