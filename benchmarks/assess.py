@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean, median
@@ -28,6 +28,7 @@ from rich.console import Console  # noqa: E402
 from rich.table import Table  # noqa: E402
 
 import isoquality as iq  # noqa: E402
+from benchmarks.timing import command, cpu_ms  # noqa: E402
 from isoquality.metrics import measure  # noqa: E402
 from isoquality.output.rows import json_line  # noqa: E402
 from isoquality.synthetic import Eye, render  # noqa: E402
@@ -44,29 +45,8 @@ for path in sys.argv[1:]:
     times.append(1000 * (time.process_time() - start))
 print(json.dumps(times))
 """
-# A small process starts the command, as a child's peak memory begins at its parent's.
-MEASURED = """
-import json, resource, subprocess, sys, time
-start = time.perf_counter()
-ran = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
-assert ran.returncode in (0, 1) and b"Traceback" not in ran.stderr, ran.stderr
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-wall, cpu = time.perf_counter() - start, used.ru_utime + used.ru_stime
-print(json.dumps([wall, cpu, used.ru_maxrss / 1024]))
-"""
 
 Row = tuple[str, str, str]
-
-
-def cpu_ms(function: Callable[[], object]) -> float:
-    start = time.process_time()
-    function()
-    return 1000 * (time.process_time() - start)
-
-
-def command(arguments: list) -> list[float]:
-    """Wall seconds, CPU seconds and the peak megabytes of its largest process."""
-    return json.loads(subprocess.check_output([sys.executable, "-c", MEASURED, *arguments]))
 
 
 def sample_images(count: int, scratch: Path) -> list[Path]:
@@ -184,10 +164,15 @@ def workers(paths: list[Path], options: argparse.Namespace, scratch: Path) -> It
         yield f"{options.batch} files, --jobs {jobs}", f"{options.batch / wall:.0f} a second", note
 
 
-def large_image(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
-    grey = cv2.resize(iq.load_image(paths[0]).grey, (5184, 3888), interpolation=cv2.INTER_CUBIC)
+def enlarged(path: Path, size: tuple[int, int] = (5184, 3888)) -> tuple[np.ndarray, np.ndarray]:
+    """In grey and in colour, with noise so that it is no quicker to decode than a photograph."""
+    grey = cv2.resize(iq.load_image(path).grey, size, interpolation=cv2.INTER_CUBIC)
     grey = cv2.add(grey, np.random.default_rng(0).integers(0, 8, grey.shape, np.uint8))
-    colour = cv2.merge([cv2.convertScaleAbs(grey, alpha=gain) for gain in (0.6, 0.8, 1.0)])
+    return grey, cv2.merge([cv2.convertScaleAbs(grey, alpha=gain) for gain in (0.6, 0.8, 1.0)])
+
+
+def large_image(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
+    grey, colour = enlarged(paths[0])
     assessor = iq.Assessor()
     for name, pixels in (("grey", grey), ("colour", colour)):
         encoded = cv2.imencode(".jpg", pixels)[1]

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.assess import command, cpu_ms  # first: it sets one thread before numpy loads
+from benchmarks.timing import command, cpu_ms  # first: it sets one thread before numpy loads
 
 # isort: split
 import numpy as np

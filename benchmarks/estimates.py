@@ -11,7 +11,7 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from benchmarks.assess import cpu_ms  # first: it sets one thread before numpy loads
+from benchmarks.timing import cpu_ms  # first: it sets one thread before numpy loads
 
 # isort: split
 import cv2

@@ -9,13 +9,13 @@ shared with it. `benchmarks.assess` times a whole assessment beside iris-iqm.
 
 import argparse
 import os
-import time
 from collections.abc import Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.timing import timed
 from isoquality.geometry import Box
 from isoquality.glasses import DETECTORS, GlassesDetectors, fuse
 from isoquality.glasses.bsif import BsifDetector
@@ -45,13 +45,8 @@ def speed(models: Models) -> None:
         "all three, 20 megapixels": (lambda grey: detectors.detect(grey, None), [huge] * 5),
     }
     for name, (function, inputs) in jobs.items():
-        rounds = []
-        for _ in range(9):
-            start = time.process_time()
-            for one in inputs:
-                function(one)
-            rounds.append((time.process_time() - start) / len(inputs))
-        print(f"{name:<28}{1000 * np.median(rounds):6.2f} ms of CPU")
+        rounds = [timed(list, map(function, inputs))[1] / len(inputs) for _ in range(9)]
+        print(f"{name:<28}{np.median(rounds):6.2f} ms of CPU")
 
 
 def tight_crop(grey, found, rng):

@@ -5,15 +5,14 @@ python -m benchmarks.records [IMAGES_PER_SET]; the second table needs ISOQUALITY
 
 import os
 import sys
-import time
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import cv2
 import nistitl
 
+from benchmarks.timing import least_ms
 from isoquality import Assessor
 from isoquality.conformance.level3 import Level3
 from isoquality.packing import Packing, RejectedError, pack
@@ -27,17 +26,6 @@ SETS = ("casia-thousand", "mmu1")
 KINDS = {"cropped": ("cropped", None), "masked": ("masked", None), "masked, 6 kB": ("masked", 6000)}
 
 
-def milliseconds(work: Callable[[], object], repeats: int) -> float:
-    """The least CPU time of five rounds."""
-    rounds = []
-    for _ in range(5):
-        start = time.process_time()
-        for _ in range(repeats):
-            work()
-        rounds.append(time.process_time() - start)
-    return 1000 * min(rounds) / repeats
-
-
 def parsing(assessor: Assessor) -> None:
     pixels = render(Eye()).pixels
     print(f"{'640×480 eye, CPU ms':28}{'parse':>8}{'decode':>8}{'nistitl':>9}")
@@ -48,11 +36,11 @@ def parsing(assessor: Assessor) -> None:
             image = written.record.representations[0].payload
             if image.codec != codec:
                 continue
-            parse = milliseconds(partial(read_record, written.data), 40)
-            decode = milliseconds(partial(decode_pixels, image), 2)
+            parse = least_ms(partial(read_record, written.data), repeats=40)
+            decode = least_ms(partial(decode_pixels, image), repeats=2)
             peer = ""
             if format == "ansi-nist":
-                peer = f"{milliseconds(partial(with_nistitl, written.data), 40):.2f}"
+                peer = f"{least_ms(partial(with_nistitl, written.data), repeats=40):.2f}"
             print(f"{format:22}{codec:6}{parse:8.2f}{decode:8.2f}{peer:>9}")
 
 

@@ -6,12 +6,15 @@ The `pyeer` case needs `pip install pyeer 'setuptools<81'`. Each case is a whole
 """
 
 import argparse
-import os
-import subprocess
 import sys
 import tempfile
-import time
+from contextlib import chdir
 from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from benchmarks.timing import command
 
 BLOCK = 1_000_000
 SCIKIT_LEARN = """
@@ -45,9 +48,6 @@ COVERAGE_CASES = (
 
 def write_lists(count: int) -> None:
     """Gaussian scores with 8 decimals; 1 % are mated, 4 standard deviations higher."""
-    import numpy as np
-    import polars as pl
-
     random = np.random.default_rng(0)
     for name, size, mean in (("mated", count // 100, 4), ("non-mated", count - count // 100, 0)):
         with Path(f"{name}.txt").open("wb") as file:
@@ -58,9 +58,6 @@ def write_lists(count: int) -> None:
 
 def write_people(count: int) -> None:
     """Every pair of samples in our own layout: five samples of each eye of each person."""
-    import numpy as np
-    import polars as pl
-
     random = np.random.default_rng(0)
     index = np.arange(int((2 * count) ** 0.5) + 1)
     samples = pl.DataFrame(
@@ -83,9 +80,6 @@ def write_people(count: int) -> None:
 
 def write_crowd(count: int) -> None:
     """Random pairs among many people, 2 % of them mated: the bootstrap's hardest case."""
-    import numpy as np
-    import polars as pl
-
     random = np.random.default_rng(0)
     probe, other = random.integers(count // 100, size=(2, count))
     reference = np.where(random.random(count) < 0.02, probe, other)
@@ -95,18 +89,6 @@ def write_crowd(count: int) -> None:
 
 
 WRITERS = {"lists": write_lists, "people": write_people, "crowd": write_crowd}
-
-
-def measure(arguments: list[str], folder: str) -> tuple[float, float, float]:
-    """Wall seconds, CPU seconds and peak megabytes."""
-    start = time.perf_counter()
-    with tempfile.TemporaryFile("w+") as log:
-        child = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=log, stderr=log)
-        _, child.returncode, usage = os.wait4(child.pid, 0)
-        if child.returncode:
-            log.seek(0)
-            sys.exit(log.read())
-    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024e-6
 
 
 def print_coverage() -> None:
@@ -123,23 +105,17 @@ def main() -> None:
     parser.add_argument("--scores", type=int, default=10_000_000)
     parser.add_argument("--cases", default="json,scikit-learn,html,people", help=", ".join(CASES))
     parser.add_argument("--coverage", action="store_true", help="simulate intervals instead")
-    parser.add_argument("--write", choices=WRITERS, help=argparse.SUPPRESS)
     options = parser.parse_args()
-    if options.write:
-        WRITERS[options.write](options.scores)
-        return
     if options.coverage:
         print_coverage()
         return
     cases = {name: CASES[name] for name in options.cases.split(",")}
-    with tempfile.TemporaryDirectory() as folder:
-        # A child's peak memory starts at its parent's, so this process loads nothing.
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
         for kind in {kind for kind, _ in cases.values()}:
-            script = str(Path(__file__).resolve())
-            measure(["-P", script, "--write", kind, "--scores", str(options.scores)], folder)
+            WRITERS[kind](options.scores)
         print(f"{options.scores:,} scores\n{'case':14}{'wall s':>8}{'CPU s':>8}{'MB':>8}")
         for name, (_, arguments) in cases.items():
-            wall, cpu, megabytes = measure(arguments, folder)
+            wall, cpu, megabytes = command([sys.executable, *arguments])
             print(f"{name:14}{wall:8.2f}{cpu:8.2f}{megabytes:8.0f}", flush=True)
 
 

@@ -9,7 +9,6 @@ import argparse
 import csv
 import subprocess
 import tempfile
-import time
 from itertools import product
 from pathlib import Path
 
@@ -22,6 +21,7 @@ import numpy as np  # noqa: E402
 from rich.console import Console  # noqa: E402
 from rich.table import Table  # noqa: E402
 
+from benchmarks.timing import timed  # noqa: E402
 from isoquality.assessment import Assessor  # noqa: E402
 from isoquality.conformance.check import check_results  # noqa: E402
 from isoquality.conformance.run import run_suite  # noqa: E402
@@ -41,11 +41,6 @@ PEER_COLUMNS = {
     "pupil_iris_ratio": ("iris_pupil_ratio", 100),
     "score": ("iso_overall_quality", 1),
 }
-
-
-def timed(function, *arguments, **options):
-    start = time.process_time()
-    return function(*arguments, **options), 1000 * (time.process_time() - start)
 
 
 def textbook_mtf(levels, frequency):

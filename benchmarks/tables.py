@@ -1,10 +1,12 @@
 """Print results as Markdown tables."""
 
+from itertools import chain
+
 
 def show(header, rows):
     print()
-    for cells in (header, ["---"] * len(header), *rows):
-        print("|", " | ".join(map(str, cells)), "|")
+    for cells in chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
     print(flush=True)
 
 

@@ -9,7 +9,6 @@ import argparse
 import os
 import subprocess
 import tempfile
-import time
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
@@ -24,6 +23,7 @@ from rich.console import Console  # noqa: E402
 from rich.table import Table  # noqa: E402
 
 from benchmarks.assess import Row  # noqa: E402
+from benchmarks.timing import timed  # noqa: E402
 from isoquality import Image, load_image  # noqa: E402
 from isoquality.all_in_focus import fuse  # noqa: E402
 from isoquality.performance import Options, analyse_scores  # noqa: E402
@@ -165,9 +165,8 @@ def all_in_focus(options: argparse.Namespace) -> Iterable[Row]:
         eer, d_prime = pair_rates(distances("iris-code", each, list(map(segment, each))), eyes)
         yield f"iris-code, {kind}", f"EER {eer:.2f} %, d′ {d_prime:.2f}", ""
     for folder in sorted((options.data / "focus-stack").iterdir()):
-        start = time.process_time()
-        frames = fuse(sorted(folder.iterdir())).frames
-        yield f"{len(frames)} frames of {folder.name}", f"{time.process_time() - start:.1f} s", ""
+        fused, spent = timed(fuse, sorted(folder.iterdir()))
+        yield f"{len(fused.frames)} frames of {folder.name}", f"{spent / 1000:.1f} s", ""
 
 
 def no_eye(options: argparse.Namespace) -> Iterable[Row]:
@@ -206,10 +205,7 @@ def _timed(label: str, paths: list[Path], peer_python: str | None) -> Iterable[R
     for name in CLASSICAL:
         segment = load_segmenter(name)
         segment(load_image(paths[0]))
-        start = time.process_time()
-        for path in paths:
-            segment(load_image(path))
-        spent = 1000 * (time.process_time() - start) / len(paths)
+        spent = timed(list, map(segment, map(load_image, paths)))[1] / len(paths)
         yield f"{label}, {name}", f"{spent:.0f} ms", f"{peer / spent:.1f}× iris-iqm" if peer else ""
 
 
