@@ -13,13 +13,14 @@ from isoquality.metrics import Measurements, measure
 from isoquality.policy import DEFAULT, Findings, Policy, judge, load_policy
 from isoquality.results import Assessment, ImageSize, RunSettings, Versions
 from isoquality.samples import Sample, samples_in
-from isoquality.segmentation import Segmentation, Segmenter
+from isoquality.segmentation import Label, Segmentation, Segmenter
 from isoquality.stages import load_stages, model_choice
 from isoquality.text import encodable
 
 _SMALLEST_SIDE = 24  # pixels; no iris is looked for in less
 # The least width and height, in iris radii, that have the margins of ISO/IEC 19794-6.
 _ROOM_ACROSS, _ROOM_DOWN = 3.2, 2.4
+_LEAST_IN_CIRCLE = 0.9  # of a mask's iris pixels; an oval iris leaves some outside its circle
 
 
 @dataclass(frozen=True)
@@ -218,3 +219,19 @@ def _check_fit(segmentation: Segmentation, image: Image) -> None:
             f"{image.name}: a mask of {columns}×{rows} at {segmentation.origin} must lie inside "
             f"this image of {frame.right}×{frame.bottom} and cover its iris"
         )
+    mask = segmentation.mask
+    could_be_rescaled = segmentation.origin == (0, 0) and window != frame
+    if could_be_rescaled and _share_in_circle(segmentation, Label.IRIS) < _LEAST_IN_CIRCLE:
+        raise SettingsError(
+            f"{image.name}: the iris in this mask of {window.right}×{window.bottom} lies outside "
+            f"its circle: give a mask of the image's size, {frame.right}×{frame.bottom}"
+        )
+    if mask.max(initial=0) == Label.SCLERA and _share_in_circle(segmentation, Label.SCLERA) > 0.5:
+        raise SettingsError(
+            f"{image.name}: this mask marks the iris with 1, which is sclera: usable iris is 2"
+        )
+
+
+def _share_in_circle(segmentation: Segmentation, label: Label) -> float:
+    inside = segmentation.iris.disc(segmentation.window)[segmentation.mask == label]
+    return float(inside.mean()) if inside.size else 1.0

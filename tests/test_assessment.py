@@ -171,3 +171,20 @@ def test_onnxruntime_starts_no_uploader_and_writes_nothing(tmp_path, monkeypatch
 
 def test_every_public_name_resolves():
     assert all(getattr(iq, name) for name in iq.__all__)
+
+
+def test_a_mask_made_at_a_slightly_smaller_size_is_refused():
+    eye = rendered(GOOD)
+    whole = eye.segmentation.labels(Box.of(eye.pixels))
+    smaller = np.delete(np.delete(whole, np.s_[::8], axis=0), np.s_[::8], axis=1)
+    with pytest.raises(iq.SettingsError, match=r"560×420 .* 640×480"):
+        iq.assess(eye.pixels, replace(eye.segmentation, mask=smaller, origin=(0, 0)))
+    corner = replace(eye.segmentation, mask=whole[:420, :560], origin=(0, 0))
+    assert iq.assess(eye.pixels, corner).accepted
+
+
+def test_a_mask_of_zeros_and_ones_is_not_read_as_sclera():
+    eye = rendered(GOOD)
+    binary = (eye.segmentation.mask == iq.Label.IRIS).astype(np.uint8)
+    with pytest.raises(iq.SettingsError, match="usable iris is 2"):
+        iq.assess(eye.pixels, replace(eye.segmentation, mask=binary))
