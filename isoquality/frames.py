@@ -15,6 +15,7 @@ from isoquality.decoding import refuse_oversize
 from isoquality.errors import ImageError, SettingsError
 from isoquality.image import MAX_FILE_BYTES, SUFFIXES, Source, load_image
 from isoquality.inputs import find_inputs
+from isoquality.records.formats import holds_record
 from isoquality.results import Assessment
 from isoquality.samples import Sample
 
@@ -29,6 +30,8 @@ def frames_in(path: str) -> Iterator[Source]:
         found = (file.source for file in find_inputs([path]))
         frames: Iterator[Source] = (name for name in found if Path(name).suffix.lower() in SUFFIXES)
         cause = "no images found"
+    elif Path(path).is_file() and holds_record(Path(path)):  # OpenCV would play its images
+        raise ImageError(f"{path}: an iris record, not frames of one eye: use assess")
     elif Path(path).is_file():  # never a URL or a device, which OpenCV would open
         frames, cause = _video_frames(path), "not a video, or it has no frames"
     else:

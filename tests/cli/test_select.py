@@ -60,3 +60,12 @@ def test_what_holds_no_frames_is_named(cli, tmp_path):
         status, _, err = cli("select", tmp_path / name)
         assert status == 2
         assert cause in err
+
+
+def test_the_two_eyes_of_a_record_are_not_taken_for_frames(cli, tmp_path):
+    left, right = save(tmp_path / "left.png", GOOD), save(tmp_path / "right.png", NARROW)
+    record = tmp_path / "eyes.iir"
+    cli("record", "pack", "--left", left, "--right", right, "--to", "iso19794-6-2011", "-o", record)
+    status, _, err = cli("select", record)
+    assert status == 2
+    assert "eyes.iir: an iris record" in err
