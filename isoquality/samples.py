@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from isoquality.errors import RecordError
 from isoquality.image import Image, Source, is_image, load_image, name_of, read_bytes
-from isoquality.records.formats import is_record
+from isoquality.records.formats import RECORD_SUFFIXES, is_record
 from isoquality.results import EyeLabel
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ def samples_in(
     name = name or name_of(source)
     if not isinstance(source, Image | np.ndarray):
         source = read_bytes(source, name)
-        if not is_image(source) and is_record(source):
+        named_as_record = PurePath(name).suffix.lower() in RECORD_SUFFIXES  # for a fitting error
+        if not is_image(source) and (named_as_record or is_record(source)):
             return _representations(source, name, bit_depth)
     return [Sample(name, lambda: Decoded(load_image(source, bit_depth=bit_depth, name=name)))]
 

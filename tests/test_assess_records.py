@@ -89,3 +89,9 @@ def test_a_run_cut_between_two_representations_resumes(cli, tmp_path, both):
     output.write_text("".join(lines[:3]))
     cli(*arguments, "--resume")
     assert output.read_text() == "".join(lines)
+
+
+def test_a_file_named_as_a_record_is_refused_as_one(tmp_path):
+    (tmp_path / "eyes.iir").write_bytes(b"hello")
+    with pytest.raises(iq.RecordError, match=r"eyes\.iir: .*expected an iris record"):
+        iq.assess(tmp_path / "eyes.iir")
