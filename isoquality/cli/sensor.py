@@ -89,7 +89,7 @@ def validate(
     bit_depth: BitDepthOption = None,
     jobs: JobsOption = None,
 ) -> None:
-    """Report on a camera's captures and, with --targets, on its optics.
+    """Report on a camera's captures and, with --targets, its optics.
 
     Exits with 0 for a pass, 1 for a fail or an undecided result, and 2 if a file cannot be read.
     """
