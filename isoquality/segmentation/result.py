@@ -46,12 +46,15 @@ class Segmentation:
 
     def __post_init__(self) -> None:
         for name, circle in (("iris", self.iris), ("pupil", self.pupil)):
+            if not isinstance(circle, Circle):
+                raise SettingsError(f"segmentation: the {name} must be a Circle(x, y, radius)")
             if not (isfinite(circle.x + circle.y + circle.radius) and circle.radius > 0):
                 raise SettingsError(f"segmentation: the {name} is no circle: {circle}")
         if self.pupil.radius >= self.iris.radius:
             raise SettingsError("segmentation: the pupil must be smaller than the iris")
         mask = self.mask
-        if mask.ndim != 2 or mask.dtype != np.uint8 or mask.max(initial=0) > max(Label):
+        is_plane = isinstance(mask, np.ndarray) and mask.ndim == 2 and mask.dtype == np.uint8
+        if not is_plane or mask.max(initial=0) > max(Label):
             raise SettingsError("segmentation: the mask must be a 2-D uint8 array of labels 0 to 5")
 
     @property

@@ -23,6 +23,8 @@ def test_a_box_beside_the_window_is_empty():
         ((PUPIL, IRIS, MASK), "pupil must be smaller"),
         ((Circle(np.nan, 5, 4), PUPIL, MASK), "iris is no circle"),
         ((IRIS, PUPIL, MASK * 100), "labels 0 to 5"),
+        (((5, 5, 4), PUPIL, MASK), "must be a Circle"),
+        ((IRIS, PUPIL, None), "labels 0 to 5"),
         ((IRIS, PUPIL, MASK > 0), "labels 0 to 5"),
     ],
 )

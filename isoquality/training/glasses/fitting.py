@@ -17,7 +17,7 @@ from isoquality.training.glasses.labels import Labelled, require_both_classes
 from isoquality.training.glasses.rendered import rendered_examples
 
 _FEWEST_STEPS, _MOST_STEPS, _STEPS_PER_IMAGE = 1500, 16000, 2
-_IMAGES_PER_RENDERED, _MOST_RENDERED = 12, 1000
+_IMAGES_PER_RENDERED, _MOST_RENDERED = 8, 1600
 
 
 @dataclass(frozen=True)

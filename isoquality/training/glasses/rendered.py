@@ -10,7 +10,7 @@ from isoquality.geometry import Box, Circle, Pixels
 from isoquality.glasses.view import HEIGHT, WIDTH, shrunk
 from isoquality.mask_greys import EYELID_GREY, SCLERA_GREY
 from isoquality.segmentation.result import Label
-from isoquality.synthetic import random_eye, render
+from isoquality.synthetic import Rendered, random_eye, render
 from isoquality.training.glasses.examples import Example
 
 
@@ -33,7 +33,19 @@ def _picture(rng: Generator) -> Pixels:
         labels = close.segmentation.labels(Box.of(close.pixels))
         masked = np.where(labels == Label.SCLERA, SCLERA_GREY, close.pixels)
         return np.where(close.opening < 0.5, EYELID_GREY, masked).astype(np.uint8)
+    if kind < 0.52:
+        return scene(rng)
+    if kind < 0.72:
+        return _with_kohl(render(eye), rng)
     return render(eye).pixels
+
+
+def _with_kohl(drawn: Rendered, rng: Generator) -> Pixels:
+    """A hard dark band around the eye, which is much like a small frame."""
+    outside = cv2.distanceTransform((drawn.opening < 0.5).view(np.uint8), cv2.DIST_L2, 3)
+    width = drawn.limbus.circle.radius * rng.uniform(0.08, 0.3)
+    band = np.clip((width - outside) / rng.uniform(1, 4), 0, 1) * (1 - drawn.opening)
+    return np.asarray(drawn.pixels * (1 - rng.uniform(0.6, 0.95) * band), np.uint8)
 
 
 def no_eye(rng: Generator) -> Pixels:
