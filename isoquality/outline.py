@@ -18,6 +18,14 @@ def oval_waves(rays: NDArray[np.complexfloating]) -> NDArray[np.floating]:
 
 
 OVAL_WAVES = oval_waves(RAYS)
+_TURNS = np.array([[-2 * np.pi], [0], [2 * np.pi]])
+
+
+def around(angles: NDArray[np.floating], values: NDArray[np.floating]) -> NDArray[np.floating]:
+    """Values at `ANGLES`, from those known at `angles`: one turn, starting at -π or at 0."""
+    order = angles.argsort(kind="stable")
+    known = values[order]
+    return np.interp(ANGLES, (angles[order] + _TURNS).ravel(), np.concatenate([known] * 3))
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +43,7 @@ class Outline:
     def through(cls, points: NDArray[np.complexfloating], centre: complex) -> "Outline":
         """The outline through points x + iy, seen from `centre`."""
         offsets = points - centre
-        radii = np.interp(ANGLES, np.angle(offsets), np.abs(offsets), period=2 * np.pi)
+        radii = around(np.angle(offsets), np.abs(offsets))
         return cls(Circle(centre.real, centre.imag, float(radii.mean())), radii)
 
     @property

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from isoquality.geometry import Box, Circle, Pixels
-from isoquality.metrics.regions import disc, histogram, median, require_grey, unoccluded
+from isoquality.metrics.regions import histogram, median, require_grey, unoccluded
 from isoquality.segmentation import Segmentation
 
 # The standard's regions, in radii of the pupil and of the iris.
@@ -54,9 +54,9 @@ def grey_levels(grey: Pixels, segmentation: Segmentation) -> GreyLevels:
 
     def level(outer: Circle, end: float, inner: Circle | None, start: float = 1.0) -> float | None:
         box = outer.box(end).within(Box.of(grey))
-        region = disc(outer, box, end) & unoccluded(segmentation.labels(box))
+        region = outer.disc(box, end) & unoccluded(segmentation.labels(box))
         if inner is not None:
-            region = region > disc(inner, box, start)
+            region = region > inner.disc(box, start)
         return median(histogram(grey[box.slices], region))
 
     return GreyLevels(

@@ -11,7 +11,6 @@ import cv2
 import numpy as np
 
 from isoquality.geometry import Box, Floats, Pixels
-from isoquality.metrics.regions import disc
 from isoquality.rubber_sheet import directions
 from isoquality.segmentation import Segmentation
 
@@ -82,7 +81,7 @@ def _pupil_from_glint(grey: Pixels, segmentation: Segmentation) -> complex | Non
     iris, pupil = segmentation.iris, segmentation.pupil
     scale = _GLINT_REACH * iris.radius / pupil.radius
     box = pupil.box(scale).within(Box.of(grey))
-    bright = (grey[box.slices] >= _GLINT_LEVEL) & disc(pupil, box, scale)
+    bright = (grey[box.slices] >= _GLINT_LEVEL) & pupil.disc(box, scale)
     if not 0 < np.count_nonzero(bright) <= _LARGEST_GLINT * bright.size:
         return None
     moments = cv2.moments(bright.view(np.uint8))

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.errors import ImageError
-from isoquality.geometry import Box, Circle, Pixels
+from isoquality.geometry import Pixels
 from isoquality.segmentation import Label
 
 Region = NDArray[np.bool_]
@@ -17,13 +17,6 @@ _EXACT_COUNT = 2**24  # OpenCV returns counts as float32
 def require_grey(grey: Pixels) -> None:
     if not (isinstance(grey, np.ndarray) and grey.ndim == 2 and grey.dtype == np.uint8):
         raise ImageError("the metrics are defined on 8-bit grey: pass a 2-D uint8 array")
-
-
-def disc(circle: Circle, box: Box, scale: float = 1.0) -> Region:
-    """`Circle.disc` with the radius scaled, and without an array of distances."""
-    across = np.square(np.arange(box.left, box.right) - circle.x)
-    room = (circle.radius * scale) ** 2 - np.square(np.arange(box.top, box.bottom) - circle.y)
-    return np.asarray(across.astype(np.float32) <= room.astype(np.float32)[:, None])
 
 
 def unoccluded(labels: Pixels) -> Region:

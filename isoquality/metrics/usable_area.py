@@ -3,7 +3,7 @@
 import numpy as np
 
 from isoquality.geometry import Box
-from isoquality.metrics.regions import disc, unoccluded
+from isoquality.metrics.regions import unoccluded
 from isoquality.metrics.results import Occlusion
 from isoquality.rubber_sheet import unwrap_usable
 from isoquality.segmentation import Label, Segmentation
@@ -15,7 +15,7 @@ _OPENING_BAND = 0.2  # iris radii either side of the centre
 def ring_shares(segmentation: Segmentation, frame: Box) -> tuple[float | None, Occlusion | None]:
     """The usable percentage of the ring between the circles, and the split of the remainder."""
     box = segmentation.iris.box()
-    ring = disc(segmentation.iris, box) > disc(segmentation.pupil, box)
+    ring = segmentation.iris.disc(box) > segmentation.pupil.disc(box)
     total = np.count_nonzero(ring)
     if not total:
         return None, None

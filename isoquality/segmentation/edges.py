@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.geometry import Circle, Floats, Pixels
+from isoquality.geometry import Circle, Floats, Pixels, solve
 from isoquality.outline import OVAL_WAVES, RAYS, Outline
 
 Visible = Callable[[NDArray[np.complexfloating]], NDArray[np.bool_]]
@@ -75,11 +75,12 @@ def likeliest_oval(
     """
     radius, waves = expected[0], OVAL_WAVES[clear]
     surprise, change = (radii[clear] - waves @ expected) / radius, np.zeros(len(expected))
+    certainty = np.diag(doubt**-2)
     for _ in range(3):  # each pass gives stray points less weight
         residuals = np.abs(surprise - waves @ change)
         scatter = max(1.48 * median(residuals), _LEAST_SCATTER)
         weighted = waves.T / (_RAYS_ALIKE * (scatter**2 + (residuals / 2) ** 2))
-        change = np.linalg.solve(weighted @ waves + np.diag(doubt**-2), weighted @ surprise)
+        change = solve(weighted @ waves + certainty, weighted @ surprise)
     return np.asarray(expected + change * radius)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Pixels, fit_circle
-from isoquality.outline import ANGLES, OVAL_WAVES, RAYS, Outline
+from isoquality.outline import ANGLES, OVAL_WAVES, RAYS, Outline, around
 from isoquality.segmentation.edges import Visible, find_steps, likeliest_oval
 
 _LEAST_CLEAR_SHARE = 0.3  # of the rays in view
@@ -37,8 +37,8 @@ def trace_pupil(
         # Where it is hidden, a pupil is taken to be as round as its visible part allows.
         found = rough.radii + shift
         radii = OVAL_WAVES @ likeliest_oval(rough.oval * (1, 1, 1, 0, 0), _DOUBT, found, clear)
-        radii += np.interp(ANGLES, ANGLES[clear], (found - radii)[clear], period=2 * np.pi)
+        radii += around(ANGLES[clear], (found - radii)[clear])
     traced = rough.centre + radii * RAYS
     circle = fit_circle(traced.real, traced.imag)
-    around = Outline.through(traced, complex(circle.x, circle.y))
-    return TracedPupil(Outline(circle, around.radii), clear)
+    centred = Outline.through(traced, complex(circle.x, circle.y))
+    return TracedPupil(Outline(circle, centred.radii), clear)

@@ -23,6 +23,7 @@ _LASH_SPAN = 0.1  # iris radii either side of a pixel, against which it is dark
 _LASH_GAIN, _LASH_BOOST = 10, 3.0  # logits that full darkness would add, and the most added
 _RAY_COS, _RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 _RAY_STEPS = (np.arange(24, dtype=np.float32) + 0.5) / 12  # out to twice the pupil's radius
+_RAY_SHARES = np.full(len(_RAY_STEPS), 1 / len(_RAY_STEPS), np.float32)
 _EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
 _LARGEST_RATIO = 0.95
 _BITS = _OPEN, _LASH, _GLARE = 4, 8, 16  # above the two bits of sclera, iris or pupil
@@ -47,6 +48,18 @@ def _sharpened(lashes: Pixels, grey: Pixels, radius: float) -> Pixels:
 _LABEL_OF_BITS = np.array([_label(bits) for bits in range(256)], np.uint8)
 
 
+def _circle_of(cover: Floats) -> Circle:
+    """The circle with a soft disc's area and centroid, in crop pixels."""
+    # Faint scatter far from the disc would drag its centroid.
+    moments = cv2.moments(cv2.threshold(cover, 0.02, 0, cv2.THRESH_TOZERO)[1])
+    area = moments["m00"]
+    if area == 0:
+        return Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, 1.0)
+    # A logistic edge adds a fixed area to any disc.
+    radius = sqrt(max(4 * area / pi - (pi * EDGE_SOFTNESS) ** 2 / 3, 1.0))
+    return Circle(2 * moments["m10"] / area + 0.5, 2 * moments["m01"] / area + 0.5, radius)
+
+
 @dataclass(frozen=True, eq=False)
 class Prediction:
     view: View
@@ -55,21 +68,14 @@ class Prediction:
     presence: float  # probability that an iris is in view
     confidence: float  # the IoU that the network expects of its own mask
 
-    def _disc(self, channel: int) -> Circle:
-        """The circle with a disc's area and centroid, in crop pixels."""
-        cover = 1 / (1 + np.exp(-np.clip(self.shapes[channel], -30, 30)))
-        # Faint scatter far from the disc would drag its centroid.
-        moments = cv2.moments(cv2.threshold(cover, 0.02, 0, cv2.THRESH_TOZERO)[1])
-        area = moments["m00"]
-        if area == 0:
-            return Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, 1.0)
-        # A logistic edge adds a fixed area to any disc.
-        radius = sqrt(max(4 * area / pi - (pi * EDGE_SOFTNESS) ** 2 / 3, 1.0))
-        return Circle(2 * moments["m10"] / area + 0.5, 2 * moments["m01"] / area + 0.5, radius)
+    @cached_property
+    def _discs(self) -> list[Circle]:
+        covers = 0.5 + 0.5 * np.tanh(self.shapes[: PUPIL + 1] * np.float32(0.5))
+        return [_circle_of(cover) for cover in covers]
 
     @cached_property
     def iris(self) -> Circle:
-        return self.view.to_image(self._disc(IRIS))
+        return self.view.to_image(self._discs[IRIS])
 
     @property
     def misfit(self) -> float:
@@ -81,7 +87,7 @@ class Prediction:
 
     def outline(self, channel: int) -> Outline:
         """Where a disc's logit crosses 0, in image pixels."""
-        disc = self._disc(channel)
+        disc = self._discs[channel]
         steps = _RAY_STEPS * np.float32(disc.radius / 2)
         x = _RAY_COS * steps + np.float32(disc.x / 2 - 0.25)
         y = _RAY_SIN * steps + np.float32(disc.y / 2 - 0.25)
@@ -89,25 +95,29 @@ class Prediction:
         # Each sample counts for the share of its step that lies inside the edge.
         inside = np.clip(logits * (12 * EDGE_SOFTNESS / disc.radius) + 0.5, 0, 1)
         circle = self.view.to_image(disc)
-        return Outline(circle, np.maximum(inside.mean(axis=1), 0.1) * 2 * circle.radius)
+        return Outline(circle, np.maximum(inside @ _RAY_SHARES, 0.1) * 2 * circle.radius)
 
     @cached_property
-    def layers(self) -> Pixels:
+    def layers(self) -> list[Pixels]:
         """Opening, lashes and glare at the crop's size; above 127 means yes."""
         logits = [cv2.resize(self.shapes[OPENING], (CROP.right, CROP.bottom)), *self.hiders]
-        planes = [
-            cv2.addWeighted(
-                logit, _LOGIT_LEVELS, logit, 0, 127.5 - _LOGIT_LEVELS * least, dtype=cv2.CV_8U
-            )
-            for logit, least in zip(logits, _THRESHOLDS, strict=True)
+        zeros = (127.5 - _LOGIT_LEVELS * least for least in _THRESHOLDS)
+        return [
+            np.asarray(cv2.addWeighted(logit, _LOGIT_LEVELS, logit, 0, zero, dtype=cv2.CV_8U))
+            for logit, zero in zip(logits, zeros, strict=True)
         ]
-        return np.asarray(cv2.merge(planes))
+
+    @cached_property
+    def _surely_clear(self) -> Pixels:
+        opening, lashes, glare = self.layers
+        clear = (opening > 128 + 2 * _LOGIT_LEVELS) & (
+            np.maximum(lashes, glare) < 128 - _LOGIT_LEVELS
+        )
+        return np.asarray(clear).view(np.uint8)
 
     def _visible(self, points: NDArray[np.complexfloating]) -> NDArray[np.bool_]:
         at = self.view.from_image(points).view(np.float32).reshape(1, -1, 2)
-        opening, lashes, glare = cv2.remap(self.layers, at, None, cv2.INTER_NEAREST)[0].T
-        margin = _LOGIT_LEVELS
-        return np.asarray((opening > 128 + 2 * margin) & (np.maximum(lashes, glare) < 128 - margin))
+        return np.asarray(cv2.remap(self._surely_clear, at, None, cv2.INTER_NEAREST)[0] > 0)
 
     def limbus(self, grey: Pixels) -> Outline:
         return refine_limbus(grey, self.outline(IRIS), self._visible)
@@ -124,7 +134,7 @@ class Prediction:
         labels = np.full(box.shape, Label.SCLERA, np.uint8)
         limbus.fill(labels, box, Label.IRIS)
         traced.outline.fill(labels, box, Label.PUPIL)
-        opening, lashes, glare = (self.view.spread(self.layers[..., n], box) for n in range(3))
+        opening, lashes, glare = (self.view.spread(layer, box) for layer in self.layers)
         lashes = _sharpened(lashes, grey[box.slices], iris.radius)
         for plane, bit in zip((opening, lashes, glare), _BITS, strict=True):
             cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY, plane)
