@@ -25,7 +25,7 @@ def around(angles: NDArray[np.floating], values: NDArray[np.floating]) -> NDArra
     """Values at `ANGLES`, from those known at `angles`: one turn, starting at -π or at 0."""
     order = angles.argsort(kind="stable")
     known = values[order]
-    return np.interp(ANGLES, (angles[order] + _TURNS).ravel(), np.concatenate([known] * 3))
+    return np.asarray(np.interp(ANGLES, (angles[order] + _TURNS).ravel(), np.tile(known, 3)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -74,7 +74,7 @@ def likeliest_oval(
     the expectation; a ragged or short one hardly moves it.
     """
     radius, waves = expected[0], OVAL_WAVES[clear]
-    surprise, change = (radii[clear] - waves @ expected) / radius, np.zeros(len(expected))
+    surprise, change = (radii[clear] - waves @ expected) / radius, np.zeros_like(expected)
     certainty = np.diag(doubt**-2)
     for _ in range(3):  # each pass gives stray points less weight
         residuals = np.abs(surprise - waves @ change)

@@ -63,6 +63,14 @@ def test_a_small_iris_is_found_in_a_large_photograph(segment):
     assert astuple(segment(photograph).iris) == pytest.approx((660, 1520, 30), abs=1.5)
 
 
+def test_a_small_tight_crop_is_found_in_a_padded_frame(segment):
+    crop = render(
+        Eye(72, 64, Circle(36, 32, 25), defocus=0.4, sclera_level=120, skin_level=200)
+    ).pixels
+    frame = cv2.copyMakeBorder(crop, 200, 216, 300, 268, cv2.BORDER_REPLICATE)
+    assert astuple(segment(frame).iris) == pytest.approx((336, 232, 25), abs=1.5)
+
+
 def test_a_second_eye_is_reported(segment):
     left = Eye(400, 300, Circle(200, 150, 50))
     found = segment(np.hstack([render(replace(left, side="right")).pixels, render(left).pixels]))

@@ -9,7 +9,8 @@ import numpy as np
 from isoquality.geometry import Circle, Floats
 from isoquality.segmentation.neural.views import CELL, FRAME, View
 
-FINEST_SCALE = 5.0  # shows an iris of radius 25 px at the 5 px that the locator was trained for
+FINE_SCALE = 5.0  # shows an iris of radius 25 px at 5 px, the least that the locator knows
+_LAST_RESORT = 2.5  # at 5 px it needs the face around the eye, which a padded crop lacks
 TYPICAL_RADIUS = 16.0  # the locator's radius output is a log ratio to this
 _ZOOM = 3.0
 _LEAST_HEAT = -2.5  # logit
@@ -30,9 +31,9 @@ def frame_views(width: int, height: int) -> Iterator[View]:
         )
         left, top = (width - 1 - scale * (across - 1)) / 2, (height - 1 - scale * (down - 1)) / 2
         yield View(left, top, scale, across, down)
-        if scale <= 1.1 * FINEST_SCALE:
+        if scale <= 1.2 * _LAST_RESORT:
             return
-        scale = max(scale / _ZOOM, FINEST_SCALE)
+        scale = max(scale / _ZOOM, FINE_SCALE) if scale > FINE_SCALE else _LAST_RESORT
 
 
 def candidates(output: Floats, view: View) -> list[Candidate]:

@@ -5,7 +5,7 @@ from math import prod
 from isoquality.geometry import Box, Circle, Pixels
 from isoquality.image import Image
 from isoquality.models import Models
-from isoquality.segmentation.neural.locating import Candidate, candidates, frame_views
+from isoquality.segmentation.neural.locating import FINE_SCALE, Candidate, candidates, frame_views
 from isoquality.segmentation.neural.prediction import Prediction
 from isoquality.segmentation.neural.views import Pyramid, View, standardise
 from isoquality.segmentation.result import Segmentation
@@ -38,7 +38,8 @@ class NeuralSegmenter:
         for view in frame_views(*grey.shape[::-1]):
             found += self._confirm(pyramid, self.propose(pyramid, view))
             found.sort(key=lambda prediction: -_merit(prediction, Box.of(grey)))
-            if found and found[0].presence * found[0].confidence >= _SURE:
+            sure = found and found[0].presence * found[0].confidence >= _SURE
+            if sure or (found and view.scale <= FINE_SCALE):
                 break
         return found[:1] + [other for other in found if not _overlap(other.iris, found[0].iris)]
 
