@@ -10,7 +10,7 @@ from isoquality.segmentation.neural.prediction import Prediction
 from isoquality.segmentation.neural.views import Pyramid, View, standardise
 from isoquality.segmentation.result import Segmentation
 
-_LEAST_PRESENCE = 0.9  # real irises score far higher, and a search tries many places
+_LEAST_PRESENCE = 0.97  # real irises score far higher, and a search tries many places
 _SURE = 0.8  # presence times confidence, from which no finer scale is searched
 _WORTH_A_SECOND_LOOK = 0.05  # presence
 _LARGEST_MISFIT = 0.17  # beyond it the disc nears the crop's edge
