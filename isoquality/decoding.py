@@ -2,6 +2,7 @@
 
 from importlib import import_module
 from io import BytesIO
+from threading import Lock
 from typing import TYPE_CHECKING, Any
 
 import cv2
@@ -29,6 +30,38 @@ _BITS_PER_SAMPLE, _PHOTOMETRIC, _ORIENTATION, _MAX_SAMPLE_VALUE = 258, 262, 274,
 _FULL_RANGE = 65535
 
 
+class _StrictPillow:
+    """Turns off, while any thread decodes, Pillow's global switch that pads truncated files.
+
+    Many programs turn it on, and so does importing WeasyPrint.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._before = Lock(), 0, False
+
+    def __enter__(self) -> None:
+        from PIL import ImageFile
+
+        with self._lock:
+            if not self._users:
+                self._before, ImageFile.LOAD_TRUNCATED_IMAGES = (
+                    ImageFile.LOAD_TRUNCATED_IMAGES,
+                    False,
+                )
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        from PIL import ImageFile
+
+        with self._lock:
+            self._users -= 1
+            if not self._users and self._before:
+                ImageFile.LOAD_TRUNCATED_IMAGES = True
+
+
+_STRICT_PILLOW = _StrictPillow()
+
+
 def is_image(content: bytes) -> bool:
     """Whether `content` starts as an image of a format that we read."""
     return _format_of(content) is not None
@@ -48,7 +81,8 @@ def decode(content: bytes, name: str) -> tuple[NDArray[Any], int | None]:
         known = ", ".join(title for title, _ in _FORMATS.values())
         raise ImageError(f"{name}: not an image in a known format ({known})")
     try:
-        return _decode(_open(content, kind), content, name)
+        with _STRICT_PILLOW:
+            return _decode(_open(content, kind), content, name)
     except ImageError:
         raise
     except Exception as error:  # on damaged files, the codecs raise errors of many kinds

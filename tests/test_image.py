@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image as Pillow
-from PIL import ImageOps
+from PIL import ImageFile, ImageOps
 
 from isoquality.errors import ImageError, SettingsError
 from isoquality.image import MAX_FILE_BYTES, load_image, load_levels
@@ -122,6 +122,14 @@ def test_a_truncated_file_is_an_error(kind, kept, tmp_path):
     (tmp_path / "eye").write_bytes(content[: int(len(content) * kept)])
     with pytest.raises(ImageError, match="eye: truncated"):
         load_image(tmp_path / "eye")
+
+
+def test_a_truncated_file_is_an_error_in_a_program_that_lets_pillow_pad_them(monkeypatch):
+    monkeypatch.setattr("PIL.ImageFile.LOAD_TRUNCATED_IMAGES", True)
+    content = saved(GREY, "PNG")
+    with pytest.raises(ImageError, match="truncated"):
+        load_image(content[: len(content) // 2])
+    assert ImageFile.LOAD_TRUNCATED_IMAGES
 
 
 @given(st.sampled_from([*LOSSLESS, "JPEG"]), st.integers(0, 200), st.integers(0, 255))
