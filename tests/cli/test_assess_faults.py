@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
+from isoquality.synthetic import Eye
 from tests.eyes import COMMAND, json_rows, save
 
 FILES = 150
@@ -178,6 +179,23 @@ def test_a_cluster_gives_the_same_rows_when_a_worker_is_killed(expected, cluster
         assert run.wait(120) == 0
     assert written() == expected
     assert len(list(Path("masks").glob("*.png.png"))) == FILES
+
+
+def test_a_cluster_gives_the_same_scores_when_a_worker_is_killed(cli, folder, cluster):
+    scheduler, workers = cluster
+    eyes = [Image.open(save(folder / f"{n}.png", Eye(identity=n))) for n in range(3)]
+    for number in range(FILES):
+        eyes[number % 3].rotate(number / 30).save(folder / "eyes" / f"{number}.bmp")
+    rows = (f"eyes/{number}.bmp,{number % 3},left" for number in range(FILES))
+    Path("manifest.csv").write_text("\n".join(["file,subject,eye", *rows]))
+    assert cli("compare", "manifest.csv", "-o", "here.csv", "--jobs", 1).status == 0
+
+    command = [*COMMAND, "compare", "manifest.csv", "-o", "there.csv"]
+    with running([*command, "--scheduler", scheduler.address]) as run:
+        wait_until(lambda: all(worker.processing for worker in list(scheduler.workers.values())))
+        workers[0].kill()
+        assert run.wait(120) == 0
+    assert Path("there.csv").read_text() == Path("here.csv").read_text()
 
 
 def test_a_scheduler_that_does_not_answer_leaves_the_output_alone(cli, few, monkeypatch):
