@@ -28,6 +28,8 @@ from isoquality.tables import shorten
 JOIN = "\x1f"  # between the cells that describe a sample
 ABSENT = "\x1e"  # in place of a cell that only the other side has
 
+_LARGEST_SCORE = 1e300  # matchers mark failures with infinity or the largest float
+
 
 class Dictionary:
     """Gives each distinct text a number, block after block."""
@@ -116,10 +118,10 @@ class Collector:
         scores: Floats = frame["score"].to_numpy()
         for value in self._options.failure_values:
             scores = np.where(scores == value, np.nan, scores)
-        if (infinite := np.isinf(scores)).any():
-            value = scores[infinite][0]
+        if (absurd := np.abs(scores) > _LARGEST_SCORE).any():
+            value = scores[absurd][0]
             problem = f"the score is {value}; if that marks a failure, give --failure-value={value}"
-            source.refuse(frame, pl.Series(infinite), "score", problem)
+            source.refuse(frame, pl.Series(absurd), "score", problem)
         return scores * self._options.scale.sign + 0.0  # adding 0 turns -0 into 0
 
     def _sample_table(self, source: Source) -> pl.DataFrame:
