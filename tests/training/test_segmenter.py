@@ -5,6 +5,7 @@ import numpy as np
 import PIL.Image
 import pytest
 
+from isoquality.errors import TableError
 from isoquality.geometry import Box, Circle
 from isoquality.models import Models
 from isoquality.segmentation.neural import NeuralSegmenter
@@ -15,6 +16,7 @@ from isoquality.training.segmenter.alterations import Canvas, change_pupil_size
 from isoquality.training.segmenter.batches import refiner_sample
 from isoquality.training.segmenter.evaluation import mask_figures
 from isoquality.training.segmenter.example import Example, stack
+from isoquality.training.segmenter.interval import read_circles
 from isoquality.training.segmenter.masks import outlines_of
 from isoquality.training.segmenter.self_labelling import self_labelled
 
@@ -109,3 +111,14 @@ def test_a_bad_mask_is_named(cli, labelled, mask, cause):
     mask.save(path) if mask else path.unlink()
     outcome = cli("train", "segmenter", labelled, "-o", labelled / "models")
     assert outcome.status == 2 and "eye.bmp.png" in outcome.err and cause in outcome.err
+
+
+def test_circles_are_read_with_decimal_commas_and_a_gap_is_named(tmp_path):
+    parts = ("pupil", "iris", "upper_lid", "lower_lid")
+    header = ";".join(["file", *(f"{part}_{axis}" for part in parts for axis in "xyr")])
+    path = tmp_path / "circles.csv"
+    path.write_text(f"{header}\nL/a.jpg{';1,5;2;3' * 4}\n")
+    assert read_circles(path)["a.jpg"]["iris"] == Circle(1.5, 2, 3)
+    path.write_text(f"{header}\nL/a.jpg{';;2;3' * 4}\n")
+    with pytest.raises(TableError, match="row 2: 'pupil_x' holds no number"):
+        read_circles(path)

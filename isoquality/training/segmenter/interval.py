@@ -10,7 +10,7 @@ from isoquality.image import load_image
 from isoquality.outline import Outline
 from isoquality.segmentation.pupil_edge import trace_pupil
 from isoquality.synthetic.fields import step
-from isoquality.tables import read_rows
+from isoquality.tables import Row, read_rows
 from isoquality.training.segmenter.example import (
     Example,
     Mask,
@@ -29,10 +29,17 @@ def read_circles(path: Path) -> dict[str, dict[str, Circle]]:
     columns = [f"{part}_{axis}" for part in _PARTS for axis in "xyr"]
     return {
         Path(row["file"]).name: {
-            part: Circle(*(float(row[f"{part}_{axis}"]) for axis in "xyr")) for part in _PARTS
+            part: Circle(*(_number(row, f"{part}_{axis}") for axis in "xyr")) for part in _PARTS
         }
         for row in read_rows(path, ["file", *columns])
     }
+
+
+def _number(row: Row, column: str) -> float:
+    value = row.decimal(column)
+    if value is None or not np.isfinite(value):
+        raise row.error(f"'{column}' holds no number")
+    return value
 
 
 def read_mask(root: Path, image: Path, grey: Pixels) -> Mask:
