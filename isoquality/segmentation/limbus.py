@@ -17,7 +17,7 @@ def refine_limbus(grey: Pixels, rough: Outline, visible: Visible | None = None) 
     circle, oval = rough.circle, rough.oval
     reach = max(2.5, _REACH * circle.radius)
     # In a masked image the paint begins just beyond the limbus, with an edge of its own.
-    shift, clear, _ = find_steps(grey, rough, reach, visible, innermost=_is_masked(grey, circle))
+    shift, clear, _ = find_steps(grey, rough, reach, visible, innermost=is_masked(grey, circle))
     if clear.sum() >= _LEAST_RAYS:
         oval = likeliest_oval(oval, _DOUBT, rough.radii + shift, clear)
     size, right, down = oval[:3].tolist()
@@ -25,7 +25,7 @@ def refine_limbus(grey: Pixels, rough: Outline, visible: Visible | None = None) 
     return Outline(Circle(circle.x + right, circle.y + down, size), radii)
 
 
-def _is_masked(grey: Pixels, iris: Circle) -> bool:
+def is_masked(grey: Pixels, iris: Circle) -> bool:
     """Whether the sclera beside the iris has exactly the grey of the paint."""
     row = grey[min(max(round(iris.y), 0), len(grey) - 1)]
     beside = abs(abs(np.arange(len(row)) - iris.x) / iris.radius - 1.25) < 0.1

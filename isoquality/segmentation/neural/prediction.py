@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from isoquality.geometry import Box, Circle, Floats, Pixels
 from isoquality.outline import RAYS, Outline
-from isoquality.segmentation.limbus import refine_limbus
+from isoquality.segmentation.limbus import is_masked, refine_limbus
 from isoquality.segmentation.neural.views import CROP, CROP_RADIUS, EDGE_SOFTNESS, View
 from isoquality.segmentation.pupil_edge import TracedPupil, trace_pupil
 from isoquality.segmentation.result import Label, Segmentation
@@ -135,7 +135,10 @@ class Prediction:
         limbus.fill(labels, box, Label.IRIS)
         traced.outline.fill(labels, box, Label.PUPIL)
         opening, lashes, glare = (self.view.spread(layer, box) for layer in self.layers)
-        lashes = _sharpened(lashes, grey[box.slices], iris.radius)
+        seen = grey[box.slices]
+        if is_masked(grey, iris) and (ring := seen[labels == Label.IRIS]).size:
+            seen = np.minimum(seen, int(np.median(ring)))  # beside paint, the rim would look dark
+        lashes = _sharpened(lashes, seen, iris.radius)
         for plane, bit in zip((opening, lashes, glare), _BITS, strict=True):
             cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY, plane)
             cv2.bitwise_or(labels, plane, labels)
