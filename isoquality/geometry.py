@@ -71,8 +71,17 @@ class Circle:
         return np.asarray(across.astype(np.float32) <= room.astype(np.float32)[:, None])
 
 
+def shrink(pixels: Pixels, factor: int) -> Pixels:
+    """Means of `factor` × `factor` blocks; what is left over at the right and bottom is dropped."""
+    if factor <= 1:
+        return pixels
+    height, width = pixels.shape[0] // factor, pixels.shape[1] // factor
+    whole = pixels[: height * factor, : width * factor]
+    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
+
+
 def solve(matrix: Reals, vector: Reals) -> Reals:
-    """A small linear system, in a tenth of numpy's time; zeros if it is singular."""
+    """A small linear system, with less overhead than numpy's; zeros if it is singular."""
     return np.asarray(cv2.solve(matrix, vector[:, None])[1][:, 0])
 
 

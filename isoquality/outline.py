@@ -10,6 +10,7 @@ from isoquality.geometry import Box, Circle, Floats, Pixels
 
 ANGLES = np.arange(256) * (2 * np.pi / 256)  # from +x towards +y
 RAYS = np.exp(1j * ANGLES)
+RAY_COS, RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 
 
 def oval_waves(rays: NDArray[np.complexfloating]) -> NDArray[np.floating]:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.geometry import Box, Circle, Floats, Pixels
+from isoquality.geometry import Box, Circle, Floats, Pixels, shrink
 from isoquality.segmentation.result import Label, Segmentation
 
 Shape = tuple[int, int]
@@ -80,15 +80,6 @@ def labels_at(segmentation: Segmentation, grid: Grid) -> Pixels:
     left, top = segmentation.origin
     x, y = grid.x - int(left), grid.y - int(top)
     return np.asarray(cv2.remap(segmentation.mask, x, y, cv2.INTER_NEAREST), np.uint8)
-
-
-def shrink(pixels: Pixels, factor: int) -> Pixels:
-    """Means of `factor` × `factor` blocks; what is left over at the right and bottom is dropped."""
-    if factor <= 1:
-        return pixels
-    height, width = pixels.shape[0] // factor, pixels.shape[1] // factor
-    whole = pixels[: height * factor, : width * factor]
-    return np.asarray(cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
 
 
 def pixels_at(pixels: Pixels, grid: Grid, box: Box, spacing: float) -> Floats:

@@ -5,9 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.errors import ImageError
-from isoquality.geometry import Floats, Pixels
+from isoquality.geometry import Floats, Pixels, shrink
 from isoquality.image import Image
-from isoquality.rubber_sheet import shrink
 
 Warp = NDArray[np.float64]  # 3×3; takes a point of one frame to the same point in another
 

@@ -7,9 +7,8 @@ temple. How much sclera shows on each side is no guide: it depends on the camera
 import cv2
 import numpy as np
 
-from isoquality.geometry import Box, Pixels
+from isoquality.geometry import Box, Pixels, shrink
 from isoquality.metrics.results import EyeSide
-from isoquality.rubber_sheet import shrink
 from isoquality.segmentation import Segmentation
 
 # Log-odds of a left eye for each cue: the logistic fit that `benchmarks.estimates` prints.

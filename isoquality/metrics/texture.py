@@ -8,9 +8,9 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from isoquality.geometry import Box, Circle, Floats, Pixels
+from isoquality.geometry import Box, Circle, Floats, Pixels, shrink
 from isoquality.metrics.regions import require_grey
-from isoquality.rubber_sheet import crowded_rows, grid_along, shrink, specks
+from isoquality.rubber_sheet import crowded_rows, grid_along, specks
 from isoquality.segmentation import Label, Segmentation
 
 _RADIUS = 48  # every iris is resampled to this, so that scale does not matter

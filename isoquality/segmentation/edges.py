@@ -8,13 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Circle, Floats, Pixels, solve
-from isoquality.outline import OVAL_WAVES, RAYS, Outline
+from isoquality.outline import OVAL_WAVES, RAY_COS, RAY_SIN, RAYS, Outline
 
 Visible = Callable[[NDArray[np.complexfloating]], NDArray[np.bool_]]
 
 _OFFSETS = np.linspace(-1, 1, 17, dtype=np.float32)
 _BETWEEN = (_OFFSETS[1:] + _OFFSETS[:-1]) / 2
-_COS, _SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 _PROBES = np.array([[-0.6], [0], [0.6]]) * RAYS  # where along a ray nothing may hide it
 _CREST = 0.4  # of the steepest slope; the edge is the centroid of what exceeds it
 _AGREEMENT = 0.5  # net change along a ray over its total variation; noise gives near 0
@@ -85,7 +84,7 @@ def likeliest_oval(
 
 
 def median(values: NDArray[np.floating]) -> float:
-    """The upper median; numpy's own takes five times as long on short arrays."""
+    """The upper median; numpy's own is slow on short arrays."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
@@ -98,7 +97,10 @@ def _profiles(grey: Pixels, rough: Outline, reach: float) -> Floats:
     if reach > 16:  # samples lie more than two pixels apart
         patch = np.asarray(cv2.blur(patch, (int(reach / 16) * 2 + 1,) * 2))
     radii = rough.radii.astype(np.float32)[:, None] + np.float32(reach) * _OFFSETS
-    x, y = radii * _COS + np.float32(circle.x - left), radii * _SIN + np.float32(circle.y - top)
+    x, y = (
+        radii * RAY_COS + np.float32(circle.x - left),
+        radii * RAY_SIN + np.float32(circle.y - top),
+    )
     rows = cv2.remap(patch, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     # Neighbouring rays share their noise away; the first and the last are neighbours too.
     wrapped = np.concatenate([rows[-2:], rows, rows[:2]], dtype=np.float32)

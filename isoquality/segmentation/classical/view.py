@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.geometry import Box, Circle, Floats, Pixels
-from isoquality.rubber_sheet import Shape, shrink
+from isoquality.geometry import Box, Circle, Floats, Pixels, shrink
+from isoquality.rubber_sheet import Shape
 
 Flags = NDArray[np.bool_]
 

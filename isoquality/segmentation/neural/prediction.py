@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.geometry import Box, Circle, Floats, Pixels
-from isoquality.outline import RAYS, Outline
+from isoquality.outline import RAY_COS, RAY_SIN, Outline
 from isoquality.segmentation.limbus import is_masked, refine_limbus
-from isoquality.segmentation.neural.views import CROP, CROP_RADIUS, EDGE_SOFTNESS, View
+from isoquality.segmentation.neural.views import CROP, CROP_IRIS, EDGE_SOFTNESS, View
 from isoquality.segmentation.pupil_edge import TracedPupil, trace_pupil
 from isoquality.segmentation.result import Label, Segmentation
 
@@ -21,7 +21,6 @@ _LOGIT_LEVELS = 16  # grey levels for one logit, with 0 at 127.5
 _THRESHOLDS = (0.2, -0.3, -0.5)
 _LASH_SPAN = 0.1  # iris radii either side of a pixel, against which it is dark
 _LASH_GAIN, _LASH_BOOST = 10, 3.0  # logits that full darkness would add, and the most added
-_RAY_COS, _RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
 _RAY_STEPS = (np.arange(24, dtype=np.float32) + 0.5) / 12  # out to twice the pupil's radius
 _RAY_SHARES = np.full(len(_RAY_STEPS), 1 / len(_RAY_STEPS), np.float32)
 _EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
@@ -54,7 +53,7 @@ def _circle_of(cover: Floats) -> Circle:
     moments = cv2.moments(cv2.threshold(cover, 0.02, 0, cv2.THRESH_TOZERO)[1])
     area = moments["m00"]
     if area == 0:
-        return Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, 1.0)
+        return Circle(CROP_IRIS.x, CROP_IRIS.y, 1.0)
     # A logistic edge adds a fixed area to any disc.
     radius = sqrt(max(4 * area / pi - (pi * EDGE_SOFTNESS) ** 2 / 3, 1.0))
     return Circle(2 * moments["m10"] / area + 0.5, 2 * moments["m01"] / area + 0.5, radius)
@@ -81,7 +80,7 @@ class Prediction:
     def misfit(self) -> float:
         """How far the iris is from where the crop assumed it, in radii."""
         iris, view = self.iris, self.view
-        assumed = view.to_image(Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, CROP_RADIUS))
+        assumed = view.to_image(CROP_IRIS)
         offset = abs(complex(iris.x - assumed.x, iris.y - assumed.y))
         return (offset + abs(iris.radius - assumed.radius)) / assumed.radius
 
@@ -89,8 +88,8 @@ class Prediction:
         """Where a disc's logit crosses 0, in image pixels."""
         disc = self._discs[channel]
         steps = _RAY_STEPS * np.float32(disc.radius / 2)
-        x = _RAY_COS * steps + np.float32(disc.x / 2 - 0.25)
-        y = _RAY_SIN * steps + np.float32(disc.y / 2 - 0.25)
+        x = RAY_COS * steps + np.float32(disc.x / 2 - 0.25)
+        y = RAY_SIN * steps + np.float32(disc.y / 2 - 0.25)
         logits = cv2.remap(self.shapes[channel], x, y, cv2.INTER_LINEAR, borderValue=-9.0)
         # Each sample counts for the share of its step that lies inside the edge.
         inside = np.clip(logits * (12 * EDGE_SOFTNESS / disc.radius) + 0.5, 0, 1)

@@ -7,12 +7,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.geometry import Box, Circle, Floats, Pixels
+from isoquality.geometry import Box, Circle, Floats, Pixels, shrink
 
 FRAME = Box(0, 0, 128, 96)  # the locator's first view has this area
 CELL = 8  # view pixels for each of the locator's outputs
 CROP = Box(0, 0, 160, 112)  # the refiner's view
 CROP_RADIUS = 42.0  # of the iris in it
+CROP_IRIS = Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, CROP_RADIUS)
 EDGE_SOFTNESS = 0.8  # crop pixels for one unit of the refiner's iris and pupil logits
 
 _ROOT = np.sqrt(np.arange(256, dtype=np.float32) * 255)  # opens up dark irises, tames glare
@@ -31,7 +32,7 @@ class View:
     @classmethod
     def around(cls, iris: Circle) -> "View":
         scale = iris.radius / CROP_RADIUS
-        left, top = iris.x - scale * (CROP.right - 1) / 2, iris.y - scale * (CROP.bottom - 1) / 2
+        left, top = iris.x - scale * CROP_IRIS.x, iris.y - scale * CROP_IRIS.y
         return cls(left, top, scale, CROP.right, CROP.bottom)
 
     def to_image(self, circle: Circle) -> Circle:
@@ -63,13 +64,6 @@ def resample(layers: Pixels, view: View) -> Pixels:
     return np.asarray(cv2.warpAffine(layers, matrix, (view.width, view.height), flags=flags))
 
 
-def halve(layers: Pixels) -> Pixels:
-    """Average 2×2 blocks; an odd last row or column is dropped."""
-    height, width = layers.shape[0] // 2, layers.shape[1] // 2
-    even = layers[: 2 * height, : 2 * width]
-    return np.asarray(cv2.resize(even, (width, height), interpolation=cv2.INTER_AREA))
-
-
 def level_for(scale: float) -> int:
     """How often to halve an image so that a view at `scale` does not alias."""
     return max(0, floor(log2(scale) + 0.25))
@@ -84,7 +78,7 @@ class Pyramid:
     def look(self, view: View) -> Pixels:
         wanted = level_for(view.scale)
         while len(self._levels) <= wanted and min(self._levels[-1].shape) > 1:
-            self._levels.append(halve(self._levels[-1]))
+            self._levels.append(shrink(self._levels[-1], 2))
         level = min(wanted, len(self._levels) - 1)
         factor = 2**level
         left, top = (view.left + 0.5) / factor - 0.5, (view.top + 0.5) / factor - 0.5

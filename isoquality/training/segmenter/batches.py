@@ -11,6 +11,7 @@ from isoquality.segmentation.neural.locating import TYPICAL_RADIUS
 from isoquality.segmentation.neural.views import (
     CELL,
     CROP,
+    CROP_IRIS,
     CROP_RADIUS,
     EDGE_SOFTNESS,
     FRAME,
@@ -154,7 +155,7 @@ def refiner_sample(example: Example, rate: float, rng: np.random.Generator) -> S
     """Image; shapes and their weights; hiders and their weight; presence and its weight."""
     spread = 0.17 if rng.random() < 0.15 else 0.055
     x, y, size = rng.normal(0, spread, 3).tolist()
-    middle = Circle((CROP.right - 1) / 2, (CROP.bottom - 1) / 2, CROP_RADIUS)
+    middle = CROP_IRIS
     target = Circle(
         middle.x + x * CROP_RADIUS, middle.y + y * CROP_RADIUS, CROP_RADIUS * np.exp(size)
     )

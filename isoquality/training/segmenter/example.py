@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.geometry import Box, Circle, Pixels, Reals, fit_circle
+from isoquality.geometry import Box, Circle, Pixels, Reals, fit_circle, shrink
 from isoquality.outline import OVAL_WAVES, Outline, oval_waves
-from isoquality.segmentation.neural.views import CROP_RADIUS, halve, level_for
+from isoquality.segmentation.neural.views import CROP_RADIUS, level_for
 from isoquality.synthetic.fields import step
 
 Mask = NDArray[np.bool_]
@@ -49,7 +49,7 @@ class Example:
     def halved(self, times: int) -> "Example":
         layers = self.layers
         for _ in range(times):
-            layers = halve(layers)
+            layers = shrink(layers, 2)
         zoom = 0.5**times
         return self.moved(layers, np.array([[zoom, 0, (zoom - 1) / 2], [0, zoom, (zoom - 1) / 2]]))
 
