@@ -12,7 +12,7 @@ from isoquality.errors import SettingsError
 from isoquality.glasses import GlassesDetectors
 from isoquality.glasses.vote import GlassesVote
 from isoquality.imaging.image import Image
-from isoquality.models import Models, model_files
+from isoquality.models import OPEN, OPEN_FOLDER, Models, model_files
 from isoquality.policy import Policy, reason_codes
 from isoquality.score import Scorer
 from isoquality.segmentation import Segmentation, Segmenter, load_segmenter
@@ -64,14 +64,16 @@ class Stages:
 
 
 def models_key(models: ModelsChoice) -> str | None:
-    """None for the shipped models, "none", or a folder's absolute path, which any worker finds."""
+    """None for the default models, "open", "none", or an absolute path, which any worker finds."""
     if isinstance(models, Models):
-        models = models.folder
-    if models is None or models == NO_MODELS:
-        return models and NO_MODELS
+        models = OPEN if models.folder == OPEN_FOLDER else models.folder
+    if models is None or models in (OPEN, NO_MODELS):
+        return models and str(models)
     if not isinstance(models, str | os.PathLike):
         kind = type(models).__name__
-        raise SettingsError(f"{parameter('models')} must be a folder, Models or 'none', not {kind}")
+        raise SettingsError(
+            f"{parameter('models')} must be a folder, Models, 'open' or 'none', not {kind}"
+        )
     return str(Path(models).absolute())
 
 
@@ -116,7 +118,7 @@ def load_stages(
 
 def _is_shipped(models: str | None) -> bool:
     """Shipped weights are shared within a process. A user's folder may change, so it is reread."""
-    return models in (None, NO_MODELS)
+    return models in (None, OPEN, NO_MODELS)
 
 
 def _load_segmenter(name: str, folder: str | None) -> Segmenter:

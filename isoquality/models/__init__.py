@@ -1,6 +1,8 @@
 """The shipped weights, and the loader for them or for a user's own model folder.
 
-A model folder holds any of the shipped file names; those it lacks come from the package.
+`open/` is a complete set made from rendered data alone. The files beside this module were trained
+on research images, and take their place in the default set. A user's folder holds any of the same
+names; those it lacks come from the default set.
 """
 
 import hashlib
@@ -19,7 +21,9 @@ from isoquality.imaging.geometry import Floats
 
 FORMAT_VERSION = 1
 VERSION_KEY = "isoquality_format"
-_SHIPPED = Path(__file__).parent
+OPEN = "open"
+_RESEARCH = Path(__file__).parent
+OPEN_FOLDER = _RESEARCH / OPEN
 
 
 def model_files(folder: Path) -> dict[str, Path]:
@@ -59,13 +63,15 @@ class Models:
 
     Parameters
     ----------
-    folder : path, optional
-        Holds any of the shipped file names, as `isoquality train` writes them.
+    folder : path or "open", optional
+        Holds any of the shipped file names, as `isoquality train` writes them. The string "open"
+        selects the weights that were trained on rendered eyes alone.
     """
 
     def __init__(self, folder: str | Path | None = None) -> None:
+        folder = OPEN_FOLDER if folder == OPEN else folder
         self.folder = None if folder is None else Path(folder).absolute()
-        self._paths = model_files(_SHIPPED)
+        self._paths = model_files(OPEN_FOLDER) | model_files(_RESEARCH)
         if folder is not None:
             own = model_files(Path(folder))
             if not own:

@@ -35,7 +35,10 @@ SegmenterOption = Annotated[
 ModelsOption = Annotated[
     str | None,
     typer.Option(
-        "--models", metavar="DIR|none", help="A folder of your own models; none loads no weights."
+        "--models",
+        metavar="DIR|open|none",
+        help="A folder of your own models; open for those that saw no real image; none for no "
+        "weights.",
     ),
 ]
 DetailsOption = Annotated[

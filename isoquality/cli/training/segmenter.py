@@ -88,7 +88,9 @@ def evaluate_segmentation(
     segmenter: Annotated[
         SegmenterName, typer.Option(help="The one to measure.")
     ] = SegmenterName.neural,
-    models: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own models.")] = None,
+    models: Annotated[
+        str | None, typer.Option(metavar="DIR|open", help="Your own models, or the open ones.")
+    ] = None,
     count: Annotated[int, typer.Option(metavar="N", min=1, help="How many synthetic eyes.")] = 1000,
     as_json: Annotated[bool, typer.Option("--json", help="One JSON line for each figure.")] = False,
 ) -> None:

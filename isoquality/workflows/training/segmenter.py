@@ -47,7 +47,7 @@ def evaluate_segmentation(
     data: Path | None = None,
     interval_circles: Path | None = None,
     segmenter: str = "neural",
-    models: Path | None = None,
+    models: str | Path | None = None,
     count: int = 1000,
 ) -> Iterator[tuple[str, list[Figure]]]:
     """The name and accuracy figures of `folder` and of each set, computed one at a time."""
