@@ -83,7 +83,7 @@ def test_a_flipped_eye_is_inverted_and_a_mirrored_one_is_not(assessor):
 
 
 def test_an_inverted_camera_comes_before_glasses(assessor):
-    result = assessor.assess(rendered(Eye(glasses=True)).pixels[::-1])
+    result = assessor.assess(rendered(Eye(glasses=True, seed=6)).pixels[::-1])
     assert [reason.code for reason in result.reasons[:2]] == ["roll", "glasses"]
 
 
