@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from isoquality.glasses.model_arrays import checked_arrays
-from isoquality.glasses.region import EyeRegion
+from isoquality.glasses.region import EyeRegion, cell_means
 from isoquality.imaging.geometry import Floats, Pixels
 from isoquality.models import Models
 
@@ -26,12 +26,12 @@ class Bank(NamedTuple):
     shape: tuple[int, int, int]  # filters, which are the bits of a code; rows; columns
 
     def cells(self, pixels: Pixels) -> Floats:
-        means = cv2.blur(pixels, (self.across, self.down))
-        return means[self.down // 2 :: self.down, self.across // 2 :: self.across].astype("f")
+        return cell_means(pixels, self.across, self.down)
 
 
 BANKS = (Bank("coarse", 4, 2, (10, 5, 5)), Bank("fine", 8, 1, (9, 7, 3)))
 FEATURES = sum(2 ** bank.shape[0] for bank in BANKS)
+_BITS, _ONES = 2 ** np.arange(16, dtype=np.float32), np.ones(16, np.float32)
 
 
 def features(pixels: Pixels, filters: Sequence[Floats]) -> Floats:
@@ -47,15 +47,15 @@ def histogram(cells: Floats, filters: Floats) -> Floats:
     A cell is weighted by the strength of its responses, up to a limit: on flat skin the code is
     only the sensor's noise, which differs between cameras.
     """
-    responses = np.empty((len(filters), *cells.shape), np.float32)
-    for kernel, response in zip(filters, responses, strict=True):
-        cv2.filter2D(cells, -1, kernel, dst=response)
+    columns = np.ascontiguousarray(cells.T)
+    responses = np.empty((len(filters), *columns.shape), np.float32)
+    for kernel, response in zip(filters.transpose(0, 2, 1).copy(), responses, strict=True):
+        cv2.filter2D(columns, -1, kernel, response)
     responses = responses.reshape(len(filters), -1)
-    bits = (1 << np.arange(len(filters), dtype=np.uint16))[:, None]
-    codes = np.add.reduce((responses > 0) * bits, axis=0, dtype=np.uint16)
-    strength = np.ones(len(filters), np.float32) @ np.abs(responses, out=responses)
-    weights = strength / (strength + (2 * strength.mean() + 1))
-    counts = np.bincount(codes, weights, 2 ** len(filters))
+    codes = _BITS[: len(filters)] @ cv2.threshold(responses, 0, 1, cv2.THRESH_BINARY)[1]
+    strength = _ONES[: len(filters)] @ np.abs(responses, out=responses)
+    weights = strength / (strength + (2 * cv2.mean(strength[None])[0] + 1))
+    counts = np.bincount(codes.astype(np.intp), weights, 2 ** len(filters))
     # The extra count keeps a blank frame's rounding errors from filling the histogram.
     return np.asarray(counts / (counts.sum() + 1), np.float32)
 

@@ -23,16 +23,17 @@ class Components:
     @classmethod
     def of(cls, cells: Pixels) -> "Components":
         count, numbers = cv2.connectedComponents(cells)
-        where = np.flatnonzero(cells > 0)
+        (where,) = (cells > 0).ravel().nonzero()
         rows = where // cells.shape[1]
         own = numbers.ravel()[where].astype(np.intp) - 1
         return cls(rows, where - rows * cells.shape[1], own, count - 1)
 
     def span(self, positions: Counts) -> tuple[Counts, Counts]:
         """Each component's start and length along `rows` or `columns`."""
-        first, last = np.full(self.count, 1 << 30, np.intp), np.zeros(self.count, np.intp)
-        np.minimum.at(first, self.numbers, positions)
+        last = np.zeros(self.count, np.intp)
         np.maximum.at(last, self.numbers, positions)
+        first = last.copy()
+        np.minimum.at(first, self.numbers, positions)
         return first, last - first + 1
 
     def widths(self) -> Counts:

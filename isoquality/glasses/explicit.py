@@ -96,16 +96,16 @@ def _rim_features(region: EyeRegion) -> list[float]:
 
 def _widest_line(found: Components, widths: Counts, contrast: Floats) -> list[float]:
     """The widest line's width, thickness and contrast, and the total width of long lines."""
-    if not widths.any():
+    if not np.count_nonzero(widths):
         return [0.0] * 4
     widest, columns = widths.argmax(), contrast.shape[1]
-    own = found.numbers == widest
+    (own,) = (found.numbers == widest).nonzero()
     along = contrast[found.rows[own], found.columns[own]]
     return [
-        widths[widest] / columns,
-        log(len(along) / widths[widest]),
-        log1p(along.sum() / len(along)),
-        sqrt(widths[widths > LONG * columns].sum() / columns),
+        widths.item(widest) / columns,
+        log(len(along) / widths.item(widest)),
+        log1p(sum(along.tolist()) / len(along)),
+        sqrt(sum(widths[widths > LONG * columns].tolist()) / columns),
     ]
 
 

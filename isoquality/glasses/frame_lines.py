@@ -9,13 +9,14 @@ import cv2
 import numpy as np
 
 from isoquality.glasses.components import Components
-from isoquality.glasses.region import EyeRegion
+from isoquality.glasses.region import EyeRegion, cell_means
 from isoquality.imaging.geometry import Floats, Pixels
 
 COLUMN = 4  # pixels of the region in each column of a line map
 LONG = 0.2  # of the width of the region
-_RIDGE = np.array([[-1, -1, 1, 2, 1, -1, -1]], np.float32).T / 4
-_TEXTURE_WINDOW = (5, 21)
+# The kernels read a transposed map, whose rows run down the picture.
+_RIDGE = np.array([[-1, -1, 1, 2, 1, -1, -1]], np.float32) / 4
+_TEXTURE_WINDOW = (21, 5)
 _NOISE = 0.4  # grey levels
 _MAX_RESPONSE = 2.5  # so that one glint cannot pass for a line
 _BORDER = 3  # rows in which the picture's own edge looks like a line
@@ -25,9 +26,9 @@ _SEGMENT_COLUMNS, _MAX_RISE = 8, 7
 
 def _segment(rise: float) -> Floats:
     """A kernel that averages along a short straight line."""
-    kernel = np.zeros((2 * _MAX_RISE + 1, _SEGMENT_COLUMNS), np.float32)
+    kernel = np.zeros((_SEGMENT_COLUMNS, 2 * _MAX_RISE + 1), np.float32)
     rows = np.rint(_MAX_RISE + np.linspace(-rise, rise, _SEGMENT_COLUMNS)).astype(int)
-    kernel[rows, np.arange(_SEGMENT_COLUMNS)] = 1 / _SEGMENT_COLUMNS
+    kernel[np.arange(_SEGMENT_COLUMNS), rows] = 1 / _SEGMENT_COLUMNS
     return kernel
 
 
@@ -44,17 +45,17 @@ class Lines(NamedTuple):
 
 def lines_of(region: EyeRegion) -> Lines:
     """Lashes and brows are strong but short, so they cancel along a segment; a rim adds up."""
-    narrow = cv2.blur(region.pixels, (COLUMN, 1))[:, COLUMN // 2 :: COLUMN]
-    ridges = cv2.filter2D(narrow.astype(np.float32), -1, _RIDGE)
+    ridges = cv2.filter2D(cell_means(region.pixels, COLUMN, 1).T, -1, _RIDGE)
     texture = cv2.blur(np.abs(ridges), _TEXTURE_WINDOW) + _NOISE
     relative = (ridges / texture).clip(-_MAX_RESPONSE, _MAX_RESPONSE)
-    relative[:_BORDER] = relative[-_BORDER:] = 0
-    bright, dark = np.full_like(relative, -_MAX_RESPONSE), np.full_like(relative, _MAX_RESPONSE)
-    for segment in _SEGMENTS:
+    relative[:, :_BORDER] = relative[:, -_BORDER:] = 0
+    bright = cv2.filter2D(relative, -1, _SEGMENTS[0])
+    dark = bright.copy()
+    for segment in _SEGMENTS[1:]:
         along = cv2.filter2D(relative, -1, segment)
         np.maximum(bright, along, out=bright)
         np.minimum(dark, along, out=dark)
-    return Lines(bright, -dark, np.asarray(texture, np.float32))
+    return Lines(*(np.asarray(cv2.transpose(lines)) for lines in (bright, -dark, texture)))
 
 
 def trace(strength: Floats, within: Pixels | None = None) -> Components:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from isoquality.glasses.padding import find_picture
-from isoquality.imaging.geometry import Box, Circle, Pixels
+from isoquality.imaging.geometry import Box, Circle, Floats, Pixels
 from isoquality.imaging.view import View
 
 WIDTH, HEIGHT = 320, 240  # of a 4:3 view; other shapes keep the area
@@ -90,6 +90,22 @@ def shrunk(pixels: Pixels, factor: int) -> Pixels:
     for _ in range(factor.bit_length() - 1):
         pixels = np.asarray(cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     return pixels
+
+
+def cell_means(pixels: Pixels, across: int, down: int) -> Floats:
+    """Means of cells whose sides are powers of two, rounded as `cv2.blur` rounds them.
+
+    The result is stored by columns. OpenCV filters its transpose faster, as that has longer rows.
+    """
+    sums = _summed_rows(cv2.transpose(_summed_rows(pixels.astype(np.uint16), down)), across)
+    area = across * down
+    return ((sums + (area // 2 + 1)) // area).astype(np.float32).T
+
+
+def _summed_rows(rows: cv2.typing.MatLike, count: int) -> cv2.typing.MatLike:
+    for _ in range(count.bit_length() - 1):
+        rows = rows[:-1:2] + rows[1::2]
+    return rows
 
 
 def _with_clean_border(pixels: Pixels) -> Pixels:

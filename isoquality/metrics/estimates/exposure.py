@@ -5,9 +5,9 @@ from typing import Literal
 import numpy as np
 
 from isoquality.imaging.geometry import Pixels
+from isoquality.imaging.histogram import histogram
 from isoquality.metrics.estimates.compression import blockiness
 from isoquality.metrics.iso.grey_scale import entropy
-from isoquality.metrics.regions import histogram
 
 Exposure = Literal["dark", "bright", "padded", "compressed", "flat"]
 

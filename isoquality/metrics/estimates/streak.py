@@ -10,8 +10,8 @@ import cv2
 import numpy as np
 
 from isoquality.imaging.geometry import Box, Floats, Pixels
+from isoquality.imaging.histogram import histogram, median
 from isoquality.metrics.estimates.edge_blur import EdgeBlur
-from isoquality.metrics.regions import histogram, median
 from isoquality.segmentation import Label, Segmentation
 
 _MIN_EDGE_RATIO = 1.45

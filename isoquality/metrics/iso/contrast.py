@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from isoquality.imaging.geometry import Box, Circle, Pixels
-from isoquality.metrics.regions import histogram, median, require_grey, unoccluded
+from isoquality.imaging.histogram import histogram, median
+from isoquality.metrics.regions import require_grey, unoccluded
 from isoquality.segmentation import Segmentation
 
 # The standard's regions, in radii of the pupil and of the iris.

@@ -3,7 +3,8 @@
 import numpy as np
 
 from isoquality.imaging.geometry import Pixels
-from isoquality.metrics.regions import Counts, histogram, require_grey
+from isoquality.imaging.histogram import Counts, histogram
+from isoquality.metrics.regions import require_grey
 
 
 def entropy(counts: Counts) -> float | None:
