@@ -55,7 +55,9 @@ def lines_of(region: EyeRegion) -> Lines:
         along = cv2.filter2D(relative, -1, segment)
         np.maximum(bright, along, out=bright)
         np.minimum(dark, along, out=dark)
-    return Lines(*(np.asarray(cv2.transpose(lines)) for lines in (bright, -dark, texture)))
+    return Lines(
+        *(np.asarray(cv2.transpose(lines), np.float32) for lines in (bright, -dark, texture))
+    )
 
 
 def trace(strength: Floats, within: Pixels | None = None) -> Components:

@@ -31,10 +31,12 @@ class Box(NamedTuple):
 
     def within(self, other: "Box") -> "Box":
         """The part that lies inside `other`, which may be empty."""
-        left = min(max(self.left, other.left), other.right)
-        top = min(max(self.top, other.top), other.bottom)
-        right = max(left, min(self.right, other.right))
-        return Box(left, top, right, max(top, min(self.bottom, other.bottom)))
+        left, top, right, bottom = self
+        low_x, low_y, high_x, high_y = other
+        if low_x <= left <= right <= high_x and low_y <= top <= bottom <= high_y:
+            return self
+        left, top = min(max(left, low_x), high_x), min(max(top, low_y), high_y)
+        return Box(left, top, max(left, min(right, high_x)), max(top, min(bottom, high_y)))
 
     def relative_to(self, other: "Box") -> "Box":
         """The same pixels, counted from the corner of `other`."""
@@ -113,9 +115,10 @@ class Circle:
         inside : ndarray of bool
             True where a pixel's centre lies in or on the circle.
         """
-        across = np.square(np.arange(box.left, box.right) - self.x)
-        room = (self.radius * scale) ** 2 - np.square(np.arange(box.top, box.bottom) - self.y)
-        return np.asarray(across.astype(np.float32) <= room.astype(np.float32)[:, None])
+        across = np.arange(box.left, box.right, 1.0) - self.x
+        down = np.arange(box.top, box.bottom, 1.0) - self.y
+        room = ((self.radius * scale) ** 2 - down * down).astype(np.float32)
+        return np.asarray((across * across).astype(np.float32) <= room[:, None])
 
 
 def shrink(pixels: Pixels, factor: int) -> Pixels:
@@ -134,7 +137,7 @@ def solve(matrix: Reals, vector: Reals) -> Reals:
 
 def fit_circle(x: NDArray[np.floating], y: NDArray[np.floating]) -> Circle:
     """The least-squares circle through points (Kåsa's algebraic fit)."""
-    mean_x, mean_y = float(x.mean()), float(y.mean())
+    mean_x, mean_y = float(x.sum()) / len(x), float(y.sum()) / len(y)
     design = np.array([x - mean_x, y - mean_y, np.ones(len(x))], np.float64)
     squares = design[0] ** 2 + design[1] ** 2
     a, b, c = solve(design @ design.T, design @ squares).tolist()

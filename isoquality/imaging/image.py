@@ -57,9 +57,14 @@ class Image:
     declared_masked: bool = False
 
     @cached_property
+    def looks_masked(self) -> bool:
+        """Whether the pixels show the lids and sclera painted over."""
+        return is_masked(self.grey)
+
+    @property
     def masked(self) -> bool:
         """Whether the lids and sclera are painted over, by a record's word or by the pixels."""
-        return self.declared_masked or is_masked(self.grey)
+        return self.declared_masked or self.looks_masked
 
     @property
     def is_tiny(self) -> bool:

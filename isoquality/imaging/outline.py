@@ -10,7 +10,7 @@ from isoquality.imaging.geometry import Box, Circle, Floats, Pixels
 
 ANGLES = np.arange(256) * (2 * np.pi / 256)  # from +x towards +y
 RAYS = np.exp(1j * ANGLES)
-RAY_COS, RAY_SIN = (part.astype(np.float32)[:, None] for part in (RAYS.real, RAYS.imag))
+RAY_COS, RAY_SIN = (part.astype(np.float32) for part in (RAYS.real, RAYS.imag))
 
 
 def oval_waves(rays: NDArray[np.complexfloating]) -> NDArray[np.floating]:
@@ -19,6 +19,9 @@ def oval_waves(rays: NDArray[np.complexfloating]) -> NDArray[np.floating]:
 
 
 OVAL_WAVES = oval_waves(RAYS)
+_OVAL_FIT = OVAL_WAVES * (1, 2, 2, 2, 2) / len(ANGLES)
+# OpenCV also fills the pixels that a boundary only touches.
+_SPILL = 0.5 * np.maximum(abs(RAYS.real), abs(RAYS.imag))
 _TURNS = np.array([[-2 * np.pi], [0], [2 * np.pi]])
 
 
@@ -26,7 +29,8 @@ def around(angles: NDArray[np.floating], values: NDArray[np.floating]) -> NDArra
     """Interpolate `values` at `angles` (one turn, from -π or from 0) onto `ANGLES`."""
     order = angles.argsort(kind="stable")
     known = values[order]
-    return np.asarray(np.interp(ANGLES, (angles[order] + _TURNS).ravel(), np.tile(known, 3)))
+    turns = (angles[order] + _TURNS).ravel()
+    return np.asarray(np.interp(ANGLES, turns, np.concatenate((known, known, known))))
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +48,8 @@ class Outline:
     def through(cls, points: NDArray[np.complexfloating], centre: complex) -> "Outline":
         """The outline through points x + iy, seen from `centre`."""
         offsets = points - centre
-        radii = around(np.angle(offsets), np.abs(offsets))
-        return cls(Circle(centre.real, centre.imag, float(radii.mean())), radii)
+        radii = around(np.arctan2(offsets.imag, offsets.real), np.abs(offsets))
+        return cls(Circle(centre.real, centre.imag, float(radii.sum()) / len(radii)), radii)
 
     @property
     def centre(self) -> complex:
@@ -58,13 +62,11 @@ class Outline:
     @property
     def oval(self) -> NDArray[np.floating]:
         """The least-squares coefficients of `OVAL_WAVES` for the radii."""
-        return np.asarray(self.radii @ OVAL_WAVES * (1, 2, 2, 2, 2) / len(ANGLES))
+        return np.asarray(self.radii @ _OVAL_FIT)
 
     def fill(self, canvas: Pixels, box: Box, value: int) -> None:
         """Set the pixels inside, on a `canvas` that shows `box`."""
-        # OpenCV also sets the pixels that the boundary only touches.
-        spill = 0.5 * np.maximum(abs(RAYS.real), abs(RAYS.imag))
-        points = self.centre - complex(box.left, box.top) + (self.radii - spill) * RAYS
+        points = self.centre - complex(box.left, box.top) + (self.radii - _SPILL) * RAYS
         corners = np.rint(points.view(np.float64).reshape(-1, 2) * 256).astype(np.int32)
         cv2.fillPoly(canvas, [corners], (value,), shift=8)
 

@@ -11,6 +11,7 @@ from isoquality.segmentation.edges import Visible, find_steps, fit_oval
 
 _MIN_CLEAR_SHARE = 0.3  # of the rays in view
 _PRIOR_SD = np.array([0.05, 0.05, 0.08, 0.006, 0.006])  # size, x, y and two of ellipticity
+_ROUND = np.array([1.0, 1, 1, 0, 0])  # keeps the terms of a circle
 
 
 class TracedPupil(NamedTuple):
@@ -31,12 +32,12 @@ def trace_pupil(
     `visible` tells which points (x + iy) are unoccluded. Use `Outline.of_circle` for a circle.
     """
     shift, clear, seen = find_steps(grey, rough, reach, visible)
-    if clear.sum() <= _MIN_CLEAR_SHARE * seen.sum():
+    if np.count_nonzero(clear) <= _MIN_CLEAR_SHARE * np.count_nonzero(seen):
         clear, radii = np.zeros_like(seen), OVAL_WAVES @ rough.oval
     else:
         # Where it is hidden, a pupil is taken to be as round as its visible part allows.
         found = rough.radii + shift
-        radii = OVAL_WAVES @ fit_oval(rough.oval * (1, 1, 1, 0, 0), _PRIOR_SD, found, clear)
+        radii = OVAL_WAVES @ fit_oval(rough.oval * _ROUND, _PRIOR_SD, found, clear)
         radii += around(ANGLES[clear], (found - radii)[clear])
     traced = rough.centre + radii * RAYS
     circle = fit_circle(traced.real, traced.imag)

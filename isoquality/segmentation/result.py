@@ -28,6 +28,7 @@ class Label(IntEnum):
 
 
 ALL_LABELS = frozenset(Label)
+_LAST_LABEL = max(Label).value
 _MAX_UPRIGHT_ROLL = 15  # degrees
 
 
@@ -80,7 +81,7 @@ class Segmentation:
             raise SettingsError("segmentation: the pupil must be smaller than the iris")
         mask = self.mask
         is_plane = isinstance(mask, np.ndarray) and mask.ndim == 2 and mask.dtype == np.uint8
-        if not is_plane or mask.max(initial=0) > max(Label):
+        if not is_plane or mask.max(initial=0) > _LAST_LABEL:
             raise SettingsError("segmentation: the mask must be a 2-D uint8 array of labels 0 to 5")
         if self.confidence is not None and not 0 <= self.confidence <= 1:
             raise SettingsError(f"segmentation: a confidence is 0 to 1, not {self.confidence}")

@@ -1,5 +1,7 @@
 """Estimate how far an eye is turned from upright, from the lids, lashes and corners around it."""
 
+from math import atan2, degrees
+
 import cv2
 import numpy as np
 
@@ -17,6 +19,7 @@ ANGLES = (np.arange(RAYS) * 360 / RAYS + 180) % 360 - 180  # of each score, degr
 _SAMPLED_RADIUS = 16.0  # pixels; larger irises are reduced to about this before sampling
 _RADII = np.linspace(0.4**0.5, REACH**0.5, RINGS) ** 2  # closer together near the lids
 _DIRECTIONS = np.exp(1j * np.radians(ANGLES))
+_COS_SIN = np.array([_DIRECTIONS.real, _DIRECTIONS.imag], np.float32)
 _X = np.outer(_RADII, _DIRECTIONS.real).astype(np.float32)
 _Y = np.outer(_RADII, _DIRECTIONS.imag).astype(np.float32)
 
@@ -25,6 +28,7 @@ _NEAR = (
     np.cos(np.radians(ANGLES[:, None] - ANGLES)) > np.cos(np.radians(_PEAK_HALF_WIDTH))
 ).astype(np.float32)
 _OPPOSITE = np.roll(np.arange(RAYS), RAYS // 2)
+_UPPER_HALF = (abs(ANGLES) <= 90).astype(np.float32)
 _MIN_AXIS = 0.8  # probability of a peak and its opposite together
 # Bounds on the upright peak's share of that. Calling an eye inverted rejects it, so needs more.
 _MAX_INVERTED, _MIN_UPRIGHT = 0.15, 0.7
@@ -72,7 +76,7 @@ def most_likely_roll(logits: Floats) -> float | None:
     probability /= probability.sum()
     peaks = _NEAR @ probability
     axes = peaks + peaks[_OPPOSITE]
-    nearer = int(np.where(abs(ANGLES) <= 90, axes, 0).argmax())  # the axis's end nearer upright
+    nearer = int((axes * _UPPER_HALF).argmax())  # the axis's end nearer upright
     if axes[nearer] < _MIN_AXIS:
         return None
     share = peaks[nearer] / axes[nearer]
@@ -80,7 +84,8 @@ def most_likely_roll(logits: Floats) -> float | None:
     if abs(ANGLES[nearer]) < _LEVEL and _MAX_INVERTED < share < _MIN_UPRIGHT:
         return None
     best = nearer if share > _MAX_INVERTED else _OPPOSITE[nearer]
-    return float(np.angle((_NEAR[best] * probability) @ _DIRECTIONS, deg=True))
+    x, y = (_COS_SIN @ (_NEAR[best] * probability)).tolist()
+    return degrees(atan2(y, x))
 
 
 def roll_difference(one: float, other: float) -> float:

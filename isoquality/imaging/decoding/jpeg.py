@@ -1,6 +1,7 @@
 """JPEG. libjpeg only warns of damage and fills the gap, so its warnings are taken as errors."""
 
 import re
+from contextlib import suppress
 from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from PIL.ImageFile import ImageFile
 
 _SCAN, _END = b"\xff\xda", b"\xff\xd9"
+# JFIF, a baseline frame, its two kinds of table, a restart interval and a comment.
+_PLAIN_SEGMENTS = {bytes([0xFF, marker]) for marker in (0xE0, 0xC0, 0xC4, 0xDB, 0xDD, 0xFE)}
 _COLOUR_SPACES = {"L": "GRAY", "RGB": "RGB", "CMYK": "CMYK"}
 _EXTRA_BYTES = re.compile(r"extraneous bytes before marker 0x(\w\w)")
 
@@ -28,6 +31,12 @@ _EXTRA_BYTES = re.compile(r"extraneous bytes before marker 0x(\w\w)")
 def decode(content: bytes, name: str) -> Decoded:
     import simplejpeg
 
+    if _is_plain(content):
+        with suppress(ValueError, KeyError):  # the full reading below says what is wrong
+            height, width, space, _ = simplejpeg.decode_jpeg_header(content, strict=True)
+            refuse_oversize(width, height, name)
+            if space == "Gray":
+                return simplejpeg.decode_jpeg(content, "GRAY", strict=True)[..., 0], None
     try:
         file = open_header("Jpeg", content)
     except SyntaxError as error:
@@ -53,6 +62,14 @@ def decode(content: bytes, name: str) -> Decoded:
         elif file.mode == "L":
             samples = samples[..., 0]
     return as_displayed(samples, orientation_of(file)), None
+
+
+def _is_plain(content: bytes) -> bool:
+    """Whether it is a baseline JPEG without metadata, so that Pillow need not read its header."""
+    at = 2
+    while content[at : at + 2] in _PLAIN_SEGMENTS:
+        at += 2 + int.from_bytes(content[at + 2 : at + 4])
+    return content.startswith(_SCAN, at)
 
 
 def _has_second_picture(content: bytes) -> bool:

@@ -6,13 +6,17 @@ Defocus widens the edge all round. Motion widens it only where it lies across th
 from math import atan2, degrees, hypot, pi
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
-from isoquality.imaging.geometry import Circle, Floats, Pixels
+from isoquality.imaging.geometry import Circle, Floats, Pixels, Reals
 from isoquality.segmentation import Label, Segmentation
 from isoquality.segmentation.rubber_sheet import Grid, directions, labels_at, pixels_at, pupil_radii
 
 _RAYS, _SECTORS = 96, 24
+_SECTOR_MEANS = np.eye(_SECTORS, dtype=np.float32).repeat(_RAYS // _SECTORS, 0) * _SECTORS / _RAYS
+_ANGLES = np.arange(_RAYS) * (2 * pi / _RAYS) @ _SECTOR_MEANS
+_WAVES = np.array([np.ones(_SECTORS), np.cos(2 * _ANGLES), np.sin(2 * _ANGLES)])
 _ACROSS = np.linspace(-1, 1, 21, dtype=np.float32)[:, None]
 _REACH = 0.12  # iris radii either side of the edge
 _MIN_STEP = 6.0  # grey levels
@@ -39,28 +43,30 @@ def edge_blur(grey: Pixels, segmentation: Segmentation) -> EdgeBlur:
     iris, pupil = segmentation.iris, segmentation.pupil
     reach = min(_REACH * iris.radius, 0.7 * pupil.radius, 0.8 * (iris.radius - pupil.radius))
     spacing = 2 * reach / (len(_ACROSS) - 1)
-    slopes, angles = _clear_sectors(grey, segmentation, reach, spacing)
-    if len(angles) < _MIN_SECTORS:
+    slopes, design = _clear_sectors(grey, segmentation, reach, spacing)
+    count = design.shape[1]
+    if count < _MIN_SECTORS:
         return EdgeBlur()
     # A Gaussian edge's height is its steepest slope × σ√(2π).
     sigmas = slopes.sum(axis=0) / slopes.max(axis=0) * spacing / (2 * pi) ** 0.5
     # The upper quartile, so that a smear counts although it leaves half of the edge sharp.
-    width = float(100 * np.sort(sigmas)[3 * len(sigmas) // 4] / iris.radius)
+    ordered: list[float] = sorted(sigmas.tolist())
+    width = float(100 * ordered[3 * len(ordered) // 4] / iris.radius)
 
     # Variances add, so σ² = mean + swing × cos 2(θ − angle).
-    design = np.array([np.ones_like(angles), np.cos(2 * angles), np.sin(2 * angles)], np.float64)
     normal = design @ design.T
-    if 4 * np.linalg.det(normal / len(angles)) < _MIN_SPREAD:
+    if 4 * cv2.determinant(normal) / count**3 < _MIN_SPREAD:
         return EdgeBlur(width)
-    inverse = np.linalg.inv(normal)
-    fit = inverse @ (design @ sigmas**2)
-    residuals = sigmas**2 - fit @ design
-    error = (residuals @ residuals / (len(angles) - 3) * (inverse[1, 1] + inverse[2, 2])) ** 0.5
+    inverse = cv2.invert(normal)[1]
+    variances = np.square(sigmas, dtype=np.float64)
+    fit = inverse @ (design @ variances)
+    residuals = variances - fit @ design
+    error = (residuals @ residuals / (count - 3) * (inverse[1, 1] + inverse[2, 2])) ** 0.5
     mean, along, diagonal = fit.tolist()
     if error > _MAX_ERROR * mean:
         return EdgeBlur(width)
     swing = max(0.0, (along**2 + diagonal**2 - error**2)) ** 0.5
-    narrowest = max(mean - hypot(along, diagonal), float(sigmas.min()) ** 2)
+    narrowest = max(mean - hypot(along, diagonal), ordered[0] ** 2)
     ratio = float(1 + 2 * swing / narrowest) ** 0.5
     angle = degrees(atan2(diagonal, along)) / 2 % 180
     smear = float(100 * (24 * swing) ** 0.5 / iris.radius)  # a smear of length L adds L² / 12
@@ -69,8 +75,8 @@ def edge_blur(grey: Pixels, segmentation: Segmentation) -> EdgeBlur:
 
 def _clear_sectors(
     grey: Pixels, segmentation: Segmentation, reach: float, spacing: float
-) -> tuple[Floats, Floats]:
-    """The slopes across the edge, a column for each sector that nothing hides, and its angle."""
+) -> tuple[Floats, Reals]:
+    """The slopes across the edge and `_WAVES`, each with a column for every unhidden sector."""
     pupil, radii = segmentation.pupil, pupil_radii(segmentation, _RAYS)
     cosines, sines = directions(_RAYS)
     distances = radii + float(reach) * _ACROSS
@@ -78,12 +84,9 @@ def _clear_sectors(
     around = Circle(pupil.x, pupil.y, float(abs(radii).max()) + reach + 2 * spacing + 1)
     samples = pixels_at(grey, grid, around.box(), spacing)
 
-    each = _RAYS // _SECTORS
     labels = labels_at(segmentation, grid)
     hidden = (labels != Label.IRIS.value) & (labels != Label.PUPIL.value)
-    clear = ~hidden.any(axis=0).reshape(_SECTORS, each).any(axis=1)
-    profiles = sum(samples[:, ray::each] for ray in range(each)) / np.float32(each)
-    slopes = np.diff(profiles, axis=0)
-    clear &= slopes.sum(axis=0) > np.maximum(_MIN_STEP, _MIN_AGREEMENT * abs(slopes).sum(axis=0))
-    angles = (np.flatnonzero(clear) * each + (each - 1) / 2) * (2 * pi / _RAYS)
-    return slopes[:, clear], angles.astype(np.float32)
+    slopes = (samples[1:] - samples[:-1]) @ _SECTOR_MEANS
+    clear = slopes.sum(axis=0) > np.maximum(_MIN_STEP, _MIN_AGREEMENT * abs(slopes).sum(axis=0))
+    clear &= hidden.any(axis=0) @ _SECTOR_MEANS == 0
+    return slopes.compress(clear, axis=1), _WAVES.compress(clear, axis=1)

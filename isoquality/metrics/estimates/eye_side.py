@@ -53,11 +53,12 @@ def cues(grey: Pixels, segmentation: Segmentation) -> tuple[float, float, float]
     lid = cv2.log(cv2.resize(small, size).astype(np.float32) + 10)
     labels = cv2.resize(segmentation.labels(box), size, interpolation=cv2.INTER_NEAREST_EXACT)
     opening = np.minimum(labels, 1)
-    cv2.circle(opening, (size[0] // 2, size[1] - 3), _RADIUS // 2, 1, cv2.FILLED)  # over glints
-    margin = cv2.dilate(opening, _LID) > cv2.dilate(opening, _MARGIN)
+    middle = size[0] // 2
+    cv2.circle(opening, (middle, size[1] - 3), _RADIUS // 2, 1, cv2.FILLED)  # over glints
+    margin = (cv2.dilate(opening, _LID) > cv2.dilate(opening, _MARGIN)).astype(np.float32)
 
     lashes = np.maximum(cv2.blur(lid, (9, 9)) - lid, 0) * margin
-    left, right = (float(half.sum()) for half in np.hsplit(lashes, 2))
+    left, right = (cv2.sumElems(half)[0] for half in (lashes[:, :middle], lashes[:, middle:]))
     across, down = cv2.Sobel(lid, -1, 1, 0) * margin, cv2.Sobel(lid, -1, 0, 1) * margin
     strength = np.sqrt(across * across + down * down) + 1e-6
     lean = -float((across * down / strength).sum() / strength.sum())

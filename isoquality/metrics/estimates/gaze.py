@@ -5,15 +5,16 @@ reflection has a sign, but depends on where the lamps stand. The estimate is the
 over a grid of directions, given both.
 """
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from isoquality.imaging.geometry import Box, Floats, Pixels
+from isoquality.imaging.geometry import Box, Floats, Pixels, Reals, solve
+from isoquality.imaging.outline import oval_waves
 from isoquality.metrics.regions import Region
 from isoquality.segmentation import Segmentation
-from isoquality.segmentation.rubber_sheet import directions
 
 _DEGREES = np.arange(-48, 49, 3, dtype=np.float32)
 _AZIMUTH, _ELEVATION = (np.radians(axis) for axis in np.meshgrid(_DEGREES, _DEGREES))
@@ -73,12 +74,16 @@ def pupil_oval(segmentation: Segmentation) -> PupilOval | None:
     seen = np.isfinite(edge)
     if np.count_nonzero(seen) < max(16, _MIN_EDGE * len(edge)):
         return None
-    x, y = directions(len(edge))[:, seen].astype(np.float64)
-    design = np.array([np.ones_like(x), x, y, x * x - y * y, 2 * x * y])
-    radii = edge[seen] / segmentation.pupil.radius
-    fit = np.linalg.solve(design @ design.T, design @ radii)
+    design = _oval_waves(len(edge)).compress(seen, axis=1)
+    radii = edge[seen].astype(np.float64) / segmentation.pupil.radius
+    fit = solve(design @ design.T, design @ radii)
     residuals = radii - fit @ design
     return PupilOval(complex(fit[3], fit[4]), float(residuals @ residuals / len(radii)) ** 0.5)
+
+
+@lru_cache(maxsize=8)
+def _oval_waves(count: int) -> Reals:
+    return oval_waves(np.exp(2j * np.pi * np.arange(count) / count)).T.copy()
 
 
 def _pupil_from_glint(grey: Pixels, segmentation: Segmentation) -> complex | None:

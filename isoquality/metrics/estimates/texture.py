@@ -11,12 +11,14 @@ import numpy as np
 from isoquality.imaging.geometry import Box, Circle, Floats, Pixels, shrink
 from isoquality.metrics.regions import require_grey
 from isoquality.segmentation import Label, Segmentation
+from isoquality.segmentation.edges import median
 from isoquality.segmentation.rubber_sheet import crowded_rows, grid_along, specks
 
 _RADIUS = 48  # every iris is resampled to this, so that scale does not matter
 _NOISE_RADIUS = 100  # a larger iris is first shrunk towards this, for speed
 _SIGMAS = (0.85, 1.5, 2.8)  # their differences are a fine band and a coarse one
 _MARGIN = np.ones((5, 5), np.uint8)  # keeps clear of edges
+_NEIGHBOURS = np.ones((3, 3), np.uint8)
 _MIN_PIXELS = 150
 _MIN_RADIUS = 4  # pixels
 _BLURRED, _SHARP = 0.18, 0.95  # ratios of fine to coarse power that score 0 and 100
@@ -46,7 +48,7 @@ class Detail(NamedTuple):
 class _Crop(NamedTuple):
     """The iris's box, shrunk by a whole factor, which keeps the sensor's noise white."""
 
-    pixels: Pixels
+    pixels: Floats
     usable: Pixels
     noise: float  # variance per pixel
     factor: int
@@ -89,7 +91,7 @@ def iris_detail(grey: Pixels, segmentation: Segmentation) -> Detail:
         return Detail()
     scale = _RADIUS / crop.iris.radius
     method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    patch = cv2.resize(crop.pixels.astype(np.float32), None, None, scale, scale, method)
+    patch = cv2.resize(crop.pixels, None, None, scale, scale, method)
     clear = cv2.resize(crop.usable, patch.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
     clear = cv2.erode(clear, _MARGIN)
     if cv2.countNonZero(clear) < _MIN_PIXELS:
@@ -133,7 +135,9 @@ def _crop(grey: Pixels, segmentation: Segmentation) -> _Crop | None:
         return Circle(x / factor - 0.5, y / factor - 0.5, circle.radius / factor)
 
     noise = noise_power(pixels, usable)
-    return _Crop(pixels, usable, noise, factor, inside(iris), inside(segmentation.pupil))
+    return _Crop(
+        pixels.astype(np.float32), usable, noise, factor, inside(iris), inside(segmentation.pupil)
+    )
 
 
 def _ring_statistics(crop: _Crop) -> tuple[float | None, ...]:
@@ -145,18 +149,18 @@ def _ring_statistics(crop: _Crop) -> tuple[float | None, ...]:
     """
     edge = np.full(_COLUMNS, crop.pupil.radius, np.float32)
     x, y = grid_along(crop.pupil, edge, crop.iris, _OUTWARDS)
-    sheet = cv2.remap(crop.pixels.astype(np.float32), x, y, cv2.INTER_LINEAR)
+    sheet = cv2.remap(crop.pixels, x, y, cv2.INTER_LINEAR)
     clear = cv2.erode(cv2.remap(crop.usable, x, y, cv2.INTER_NEAREST), _ALONG_A_ROW) > 0
-    changes = cv2.filter2D(sheet, -1, _BAND)
+    changes = np.asarray(cv2.filter2D(sheet, -1, _BAND), np.float32)
     rising, pairs = changes > 0, clear[1:] & clear[:-1]
     if not (count := np.count_nonzero(pairs)):
         return None, None, None
     sizes = abs(changes[clear])
-    median = float(np.partition(sizes, len(sizes) // 2)[len(sizes) // 2])
     noise = max(crop.noise, _ROUNDING_NOISE) ** 0.5 * _BAND_GAIN
     agreeing = np.count_nonzero((rising[1:] == rising[:-1]) & pairs)
     specked = np.count_nonzero(specks(np.asarray(sheet, np.float32), clear)) / len(sizes)
-    return 20 * log10(max(1.0, median / noise)), float(100 * agreeing / count), float(100 * specked)
+    decibels = 20 * log10(max(1.0, median(sizes) / noise))
+    return decibels, float(100 * agreeing / count), float(100 * specked)
 
 
 def _sigmas(pixel: float) -> list[float]:
@@ -182,5 +186,5 @@ def _noise_gains() -> list[float]:
 def noise_power(pixels: Pixels, usable: Pixels) -> float:
     """The variance of the sensor's noise (Immerkær's method)."""
     response = cv2.sepFilter2D(pixels, cv2.CV_16S, _SECOND_DIFFERENCE, _SECOND_DIFFERENCE)
-    inside = cv2.erode(usable, np.ones((3, 3), np.uint8))
+    inside = cv2.erode(usable, _NEIGHBOURS)
     return float(_MEAN_TO_RMS * cv2.mean(np.abs(response), inside)[0] / 6) ** 2

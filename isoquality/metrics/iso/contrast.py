@@ -1,5 +1,6 @@
 """IRIS_SCLERA_CONTRAST and IRIS_PUPIL_CONTRAST, clauses 6.2.2 and 6.2.3."""
 
+from math import hypot
 from typing import NamedTuple
 
 from isoquality.imaging.geometry import Box, Circle, Pixels
@@ -58,9 +59,14 @@ def grey_levels(grey: Pixels, segmentation: Segmentation) -> GreyLevels:
         (iris.x + pupil.x) / 2, (iris.y + pupil.y) / 2, (iris.radius + pupil.radius) / 2
     )
 
+    # A box that holds all four regions, wherever the pupil lies.
+    whole = iris.box(_SCLERA_END + hypot(pupil.x - iris.x, pupil.y - iris.y) / iris.radius)
+    whole = whole.within(Box.of(grey))
+    clear = unoccluded(segmentation.labels(whole))
+
     def level(outer: Circle, end: float, inner: Circle | None, start: float = 1.0) -> float | None:
-        box = outer.box(end).within(Box.of(grey))
-        region = outer.disc(box, end) & unoccluded(segmentation.labels(box))
+        box = outer.box(end).within(whole)
+        region = outer.disc(box, end) & clear[box.relative_to(whole).slices]
         if inner is not None:
             region = region > inner.disc(box, start)
         return median(histogram(grey[box.slices], region))

@@ -8,9 +8,10 @@ from isoquality.metrics.regions import require_grey
 
 
 def entropy(counts: Counts) -> float | None:
-    if not counts.any():
+    used = counts[counts > 0]
+    if not len(used):
         return None
-    shares = counts[counts > 0] / counts.sum()
+    shares = used / used.sum()
     return abs(float(shares @ np.log2(shares)))
 
 

@@ -1,7 +1,10 @@
 """PUPIL_BOUNDARY_CIRCULARITY, clause 6.2.4."""
 
+from functools import lru_cache
+
 import numpy as np
 
+from isoquality.imaging.geometry import Reals
 from isoquality.segmentation import Segmentation
 
 _HARMONICS = 16  # the standard's M − 1
@@ -15,16 +18,23 @@ def harmonic_power(segmentation: Segmentation) -> float | None:
     edge = segmentation.pupil_edge
     if edge is None:
         return None
-    seen = np.flatnonzero(np.isfinite(edge) & (edge > 0))
+    (seen,) = (np.isfinite(edge) & (edge > 0)).nonzero()
     if len(seen) < max(_MIN_ANGLES, _MIN_SEEN * len(edge)):
         return None
     radii = edge.astype(np.float64)
     if len(seen) < len(edge):
         around = np.concatenate([seen - len(edge), seen, seen + len(edge)])
         radii = np.interp(np.arange(len(edge)), around, radii[around % len(edge)])
-    spectrum = np.fft.rfft(radii)
-    harmonics = spectrum[1 : _HARMONICS + 1] / spectrum[0].real
-    return float(np.vdot(harmonics, harmonics).real)
+    terms = _fourier_basis(len(radii)) @ radii
+    return float(terms @ terms / radii.sum() ** 2)
+
+
+@lru_cache(maxsize=8)
+def _fourier_basis(count: int) -> Reals:
+    """The cosine and the sine of each harmonic. For so few, a product is quicker than an FFT."""
+    harmonics = np.arange(1, min(_HARMONICS, count // 2) + 1)
+    phases = np.outer(harmonics, np.arange(count) * (2 * np.pi / count))
+    return np.concatenate([np.cos(phases), np.sin(phases)])
 
 
 def circularity_from(power: float | None) -> float | None:

@@ -90,11 +90,11 @@ def lid_opening(segmentation: Segmentation, frame: Box) -> float | None:
     if not min(seen.shape):
         return None
     # From the first open row to the last, as a glint on the pupil is `OTHER` like a lid.
-    rows = np.flatnonzero(segmentation.labels(seen).any(axis=1))
-    if not rows.size:
+    _, first, _, rows = cv2.boundingRect(segmentation.labels(seen))
+    if not rows:
         return 0.0
-    top = column.top if rows[0] == 0 else seen.top + rows[0]
-    bottom = column.bottom if rows[-1] == seen.shape[0] - 1 else seen.top + rows[-1] + 1
+    top = column.top if first == 0 else seen.top + first
+    bottom = column.bottom if first + rows == seen.shape[0] else seen.top + first + rows
     return float(min(100, 50 * (bottom - top) / iris.radius))
 
 

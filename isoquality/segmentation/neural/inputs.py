@@ -50,6 +50,8 @@ class Pyramid:
 
 def standardise(pixels: Pixels) -> Floats:
     """A network's input, 1×1×H×W. Mean and deviation ignore the black outside the frame."""
-    levels = cv2.LUT(pixels, _SQUARE_ROOT)
-    mean, deviation = (value.item() for value in cv2.meanStdDev(levels, mask=pixels))
-    return np.asarray((levels - mean) * (1 / (deviation + 4)), np.float32)[None, None]
+    levels = np.asarray(cv2.LUT(pixels, _SQUARE_ROOT), np.float32)
+    mean, deviation = cv2.meanStdDev(levels, mask=pixels)
+    levels -= mean.item()
+    levels *= 1 / (deviation.item() + 4)
+    return levels[None, None]

@@ -1,10 +1,8 @@
 """The locator network: candidate positions and sizes of irises."""
 
 from collections.abc import Iterator
-from math import ceil, sqrt
+from math import ceil, exp, sqrt
 from typing import NamedTuple
-
-import numpy as np
 
 from isoquality.imaging.geometry import Circle, Floats
 from isoquality.imaging.view import View
@@ -23,6 +21,21 @@ class Candidate(NamedTuple):
     heat: float  # logit
 
 
+class _Vote(NamedTuple):
+    """The iris that one cell of the output proposes, in view pixels."""
+
+    heat: float
+    weight: float
+    centre: complex
+    radius: float
+
+    @classmethod
+    def of(cls, row: int, column: int, heat: float, x: float, y: float, size: float) -> "_Vote":
+        radius = TYPICAL_RADIUS * exp(min(max(size, -2), 2))
+        cell = complex(column, row) * CELL + (CELL - 1) / 2 * (1 + 1j)
+        return cls(heat, (1 + exp(-heat)) ** -2, cell + complex(x, y) * radius, radius)
+
+
 def frame_views(width: int, height: int) -> Iterator[View]:
     """Views of the whole image, from coarse to fine, down to the smallest iris."""
     scale = sqrt(width * height / (FRAME.right * FRAME.bottom))
@@ -39,18 +52,17 @@ def frame_views(width: int, height: int) -> Iterator[View]:
 
 def candidates(output: Floats, view: View) -> list[Candidate]:
     """Distinct peaks, strongest first, of a 4×H×W output: heat, offsets in radii, log radius."""
+    rows, columns = (output[0] > _MIN_HEAT).nonzero()
+    # There are few such cells, for which plain Python is quicker than arrays.
+    cells = zip(rows.tolist(), columns.tolist(), *output[:, rows, columns].tolist(), strict=True)
+    votes = sorted((_Vote.of(*cell) for cell in cells), key=lambda vote: -vote.heat)
     found: list[Candidate] = []
-    rows, columns = np.nonzero(output[0] > _MIN_HEAT)
-    heat, right, down, size = output[:, rows, columns].astype(np.float64)
-    radius = TYPICAL_RADIUS * np.exp(np.clip(size, -2, 2))
-    x = (columns + 0.5) * CELL - 0.5 + right * radius
-    y = (rows + 0.5) * CELL - 0.5 + down * radius
-    weight = 1 / (1 + np.exp(-heat)) ** 2
-    while weight.any() and len(found) < _MAX_CANDIDATES:
-        best = weight.argmax()
-        apart = np.hypot(x - x[best], y - y[best]) / radius[best]
-        votes = weight * (apart < 0.5)
-        circle = Circle(*(np.stack([x, y, radius]) @ votes / votes.sum()).tolist())
-        found.append(Candidate(view.to_image(circle), float(heat[best])))
-        weight[apart < 1] = 0
+    while votes and len(found) < _MAX_CANDIDATES:
+        best = votes[0]
+        near = [vote for vote in votes if abs(vote.centre - best.centre) < best.radius / 2]
+        total = sum(vote.weight for vote in near)
+        centre = sum(vote.weight * vote.centre for vote in near) / total
+        radius = sum(vote.weight * vote.radius for vote in near) / total
+        found.append(Candidate(view.to_image(Circle(centre.real, centre.imag, radius)), best.heat))
+        votes = [vote for vote in votes if abs(vote.centre - best.centre) >= best.radius]
     return found

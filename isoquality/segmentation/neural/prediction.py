@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.imaging.geometry import Box, Circle, Floats, Pixels
-from isoquality.imaging.masking import is_masked
+from isoquality.imaging.image import Image
 from isoquality.imaging.outline import RAY_COS, RAY_SIN, Outline
 from isoquality.imaging.view import View
 from isoquality.segmentation.limbus import refine_limbus
@@ -23,7 +23,8 @@ _LOGIT_LEVELS = 16  # grey levels per logit, with 0 at 127.5
 _THRESHOLDS = (0.2, -0.3, -0.5)
 _LASH_SPAN = 0.1  # iris radii either side of a pixel over which the local mean is taken
 _LASH_GAIN, _LASH_BOOST = 10, 3.0  # logits per unit of relative darkness, and their cap
-_RAY_STEPS = (np.arange(24, dtype=np.float32) + 0.5) / 12  # out to twice the pupil's radius
+_RAY_STEPS = (np.arange(24, dtype=np.float32)[:, None] + 0.5) / 12  # out to twice the radius
+_RAY_X, _RAY_Y = _RAY_STEPS * RAY_COS, _RAY_STEPS * RAY_SIN
 _RAY_SHARES = np.full(len(_RAY_STEPS), 1 / len(_RAY_STEPS), np.float32)
 _EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
 _MAX_PUPIL_RATIO = 0.95
@@ -91,14 +92,14 @@ class Prediction:
     def outline(self, channel: int) -> Outline:
         """Where a disc's logit crosses 0, in image pixels."""
         disc = self._discs[channel]
-        steps = _RAY_STEPS * np.float32(disc.radius / 2)
-        x = RAY_COS * steps + np.float32(disc.x / 2 - 0.25)
-        y = RAY_SIN * steps + np.float32(disc.y / 2 - 0.25)
+        x = _RAY_X * (disc.radius / 2) + (disc.x / 2 - 0.25)
+        y = _RAY_Y * (disc.radius / 2) + (disc.y / 2 - 0.25)
         logits = cv2.remap(self.shape_logits[channel], x, y, cv2.INTER_LINEAR, borderValue=-9.0)
         # Each sample counts for the share of its step that lies inside the edge.
-        inside = np.clip(logits * (12 * EDGE_SOFTNESS / disc.radius) + 0.5, 0, 1)
+        step = disc.radius / (12 * EDGE_SOFTNESS)  # in logits
+        inside = _RAY_SHARES @ logits.clip(-step / 2, step / 2) / step + 0.5
         circle = self.view.to_image(disc)
-        return Outline(circle, np.maximum(inside @ _RAY_SHARES, 0.1) * 2 * circle.radius)
+        return Outline(circle, np.maximum(inside, 0.1) * (2 * circle.radius))
 
     @cached_property
     def layers(self) -> list[Pixels]:
@@ -125,25 +126,24 @@ class Prediction:
         at = self.view.points_to_view(points).view(np.float32).reshape(1, -1, 2)
         return np.asarray(cv2.remap(self._unoccluded, at, None, cv2.INTER_NEAREST)[0] > 0)
 
-    def limbus(self, grey: Pixels) -> Outline:
-        return refine_limbus(grey, self.outline(IRIS), self._visible)
-
     def pupil(self, grey: Pixels) -> TracedPupil:
         reach = max(2.0, _EDGE_REACH * self.iris.radius)
         return trace_pupil(grey, self.outline(PUPIL), reach, self._visible)
 
-    def segmentation(self, grey: Pixels, other_iris: Circle | None) -> Segmentation | None:
-        limbus, traced = self.limbus(grey), self.pupil(grey)
+    def segmentation(self, image: Image, other_iris: Circle | None) -> Segmentation | None:
+        grey = image.grey
+        limbus = refine_limbus(grey, self.outline(IRIS), self._visible, masked=image.looks_masked)
+        traced = self.pupil(grey)
         iris, pupil, box = limbus.circle, traced.outline.circle, self.view.box.within(Box.of(grey))
         if not 0 < pupil.radius < _MAX_PUPIL_RATIO * iris.radius or not min(box.shape):
             return None
-        labels = np.full(box.shape, Label.SCLERA, np.uint8)
+        labels = np.full(box.shape, Label.SCLERA.value, np.uint8)
         limbus.fill(labels, box, Label.IRIS)
         traced.outline.fill(labels, box, Label.PUPIL)
         to_image = self.view.inverse(box)
         opening, lashes, glare = (to_image.resample(layer) for layer in self.layers)
         seen = grey[box.slices]
-        if is_masked(grey) and (ring := seen[labels == Label.IRIS]).size:
+        if image.looks_masked and (ring := seen[labels == Label.IRIS]).size:
             seen = np.minimum(seen, int(np.median(ring)))  # beside paint, the rim would look dark
         lashes = _sharpen_lashes(lashes, seen, iris.radius)
         for plane, bit in zip((opening, lashes, glare), _BITS, strict=True):

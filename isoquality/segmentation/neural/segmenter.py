@@ -30,7 +30,7 @@ class NeuralSegmenter:
         found = self.find(image.grey)
         if not found:
             return None
-        return found[0].segmentation(image.grey, found[1].iris if len(found) > 1 else None)
+        return found[0].segmentation(image, found[1].iris if len(found) > 1 else None)
 
     def every_iris(self, image: Image) -> list[Segmentation]:
         """A segmentation of each iris in the image, best first."""
@@ -39,7 +39,7 @@ class NeuralSegmenter:
             if not any(_overlap(prediction.iris, known.iris) for known in found):
                 found.append(prediction)
         others = (next((p.iris for p in found if p is not one), None) for one in found)
-        made = (one.segmentation(image.grey, o) for one, o in zip(found, others, strict=True))
+        made = (one.segmentation(image, o) for one, o in zip(found, others, strict=True))
         return [segmentation for segmentation in made if segmentation]
 
     def find(self, grey: Pixels) -> list[Prediction]:
