@@ -5,6 +5,7 @@ The thresholds were chosen on the training subjects of CASIA-Iris-Thousand.
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
+from importlib import import_module
 from statistics import fmean
 
 import numpy as np
@@ -38,6 +39,7 @@ def template_of(image: Image, segmentation: Segmentation) -> Template | None:
 @cache
 def load_matcher() -> None:
     """Compile the matcher, or load it from its cache, so that no live frame waits for that."""
+    import_module("numba")  # without it the matcher would run, but too slowly for live frames
     layout = load_comparator(_COMPARATOR).layout
     blank = Template(_COMPARATOR, {name: np.zeros(*array) for name, array in layout.items()})
     blank.distance(blank)

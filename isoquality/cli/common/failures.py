@@ -12,6 +12,7 @@ from typing import NoReturn, TextIO
 
 import typer
 
+from isoquality._util.extras import small_install_message
 from isoquality._util.parallel import stop_signals
 from isoquality.cli.app import BAD_INPUT
 from isoquality.errors import IsoQualityError
@@ -61,6 +62,8 @@ def _fail(error: BaseException) -> NoReturn:
 def _describe(error: BaseException, stdout_works: bool) -> str:
     if isinstance(error, IsoQualityError):
         return str(error)
+    if message := small_install_message(error):
+        return message
     if isinstance(error, MemoryError):
         return "not enough memory"
     if isinstance(error, OSError) and error.strerror:

@@ -1,17 +1,16 @@
 """Masked Hamming distances at many rotations, compiled to the processor's bit-count instruction.
 
 A code is 256 columns of 32 bits: 16 rows of the real part, then 16 of the imaginary part.
+Each function must give the same result as plain Python, which the small install runs.
 """
 
 from typing import Any
 
 import numpy as np
-from numba import njit, types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from isoquality.imaging.geometry import Floats
-from isoquality.recognition.comparators.compiling import compiled
+from isoquality.recognition.comparators.compiling import compiled, inlined, popcount
 from isoquality.recognition.comparators.registry import Indices
 
 Columns = NDArray[np.uint32]
@@ -31,22 +30,17 @@ _UNIT = 127  # a correlation of 1, as stored
 _TYPICAL_REDUNDANCY = 6.8  # bits per independent bit, between sharp near-infrared irises
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _popcount(_context: Any, word: Any) -> Any:
-    return word(word), lambda _, builder, __, words: builder.ctpop(words[0])
-
-
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _counts(probe: Words, row: int, turn: int, other: Words, word: int) -> Any:
     """Count the bits valid in both masks and those that differ, packed into one integer."""
     start = -turn % COLUMNS
     odd, at = np.uint64(start % 2), np.uint64(start // 2 + word)
     both = probe[1, row, odd, at] & other[1, word]
     differing = (probe[0, row, odd, at] ^ other[0, word]) & both
-    return (types.int64(_popcount(both)) << 32) + types.int64(_popcount(differing))
+    return (np.int64(popcount(both)) << 32) + np.int64(popcount(differing))
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _unpacked(counts: int) -> tuple[int, float]:
     """The number of shared bits, and the number of agreeing bits in excess of half."""
     shared = counts >> 32
@@ -62,7 +56,7 @@ def autocorrelation(code: Columns, mask: Columns) -> NDArray[np.int8]:
     found, valid = np.zeros((ROW_LAGS, 2, COLUMN_LAGS), np.int8), 0
     moved = np.empty((2, COLUMNS + COLUMN_LAGS), np.uint32)
     for column in range(COLUMNS):
-        valid += _popcount(mask[column])
+        valid += popcount(mask[column])
     for row in range(ROW_LAGS):
         kept = (0xFFFF >> row) * 0x10001
         for part in range(2):
@@ -78,12 +72,12 @@ def autocorrelation(code: Columns, mask: Columns) -> NDArray[np.int8]:
                     at = np.uint64(column + lag)
                     both = np.uint32(mask[column] & moved[1, at])
                     differing = np.uint32((code[column] ^ moved[0, at]) & both)
-                    total = np.int32(total + _popcount(both) - 2 * _popcount(differing))
+                    total = np.int32(total + popcount(both) - 2 * popcount(differing))
                 found[row, part, lag] = round(_UNIT * total / max(valid, 1))
     return found.reshape(LAGS)
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _redundancy(own: NDArray[np.int16], others: NDArray[np.int8], index: int) -> float:
     """The variance of two unrelated codes' agreement, over that of independent bits (Bartlett)."""
     total = np.int32(0)
@@ -92,7 +86,7 @@ def _redundancy(own: NDArray[np.int16], others: NDArray[np.int8], index: int) ->
     return float(total) / _UNIT**2
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _turns_to_try(tilt: int, turns: Indices) -> int:
     """Fill `turns`, and count them. Those near 0 stay, as the tilt may be wrong or unknown."""
     half = COLUMNS // 2
@@ -158,7 +152,7 @@ def min_distances(
                 for column in range(COLUMNS):
                     columns[part, column] = twice[part, np.uint64(start + column)]
             for row in range(3):
-                cost = MOVE_COST * ((row != 0) + (turn != best_turn))
+                cost = MOVE_COST * (int(row != 0) + int(turn != best_turn))
                 for word in range(WORDS):  # a sector is too short a loop to be vectorised
                     counts[word] = _counts(probe, row, rest, reference, word)
                 for sector in range(SECTORS):
