@@ -1,6 +1,6 @@
 """The geometry of a synthetic eye: its outlines, and each pixel's distance to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from isoquality.imaging.geometry import Box, Circle, Floats
 from isoquality.imaging.outline import ANGLES, Outline
 from isoquality.synthetic.eye import Eye
+from isoquality.synthetic.fields import step
 from isoquality.synthetic.hair import Points
 
 
@@ -39,6 +40,9 @@ class Lids:
     corner_height: float
     tilt: float
     skew: float
+    # Below 1 a lid meets a corner steeply, and above 1 it tapers: upper and lower, inner and outer.
+    tapers: tuple[float, ...] = (1, 1, 1, 1)
+    ripples: tuple[complex, complex] = (0, 0)  # the upper and lower lid's departure from an arch
 
     @classmethod
     def of(cls, eye: Eye) -> "Lids":
@@ -46,13 +50,27 @@ class Lids:
         outwards = 1 if eye.side == "left" else -1
         # The iris moves about two radii for each radian of gaze.
         turned = -2 * np.sin(np.radians([outwards * eye.gaze_azimuth, -eye.gaze_elevation]))
-        return cls(
+        lids = cls(
             eye,
             centre=rng.uniform(-0.3, 0.0) + turned[0],
             half_width=rng.uniform(2.0, 2.55),
             corner_height=rng.uniform(0.1, 0.4) + 0.6 * turned[1],
             tilt=rng.uniform(-0.3, 0.05),
             skew=rng.uniform(-0.25, 0.15),
+        )
+        if not eye.lifelike:
+            return lids
+        upper, lower = (rng.normal(0, 0.025, 2) + 1j * rng.normal(0, 0.018, 2)).tolist()
+        # In most eyes the corners lie well below the middle of the opening.
+        corners = eye.lower_lid - (eye.lower_lid + eye.upper_lid) * rng.uniform(0.08, 0.42)
+        return replace(
+            lids,
+            centre=rng.uniform(-0.3, 0.25) + turned[0],
+            half_width=rng.uniform(1.95, 2.75),
+            corner_height=corners + 0.3 * turned[1],
+            skew=rng.uniform(-0.35, 0.25),
+            tapers=tuple(rng.uniform([0.55, 0.7, 0.7, 0.7], [1.25, 1.1, 1.6, 1.2]).tolist()),
+            ripples=(upper, lower),
         )
 
     @property
@@ -78,13 +96,21 @@ class Lids:
         t, at_iris = np.clip(self.across(u), -1, 1), float(-self.centre / self.half_width)
         corners = float(self.corner_height) + self.tilt * (t - at_iris)
 
-        def lid(height: float, skew: float) -> Floats:
-            arch = (1 - t * t) * (1 + skew * t) / ((1 - at_iris**2) * (1 + skew * at_iris))
+        def lid(height: float, skew: float, which: int) -> Floats:
+            arch = self._arch(t, skew, which) / float(self._arch(np.array(at_iris), skew, which))
             return np.asarray(corners + float(height - self.corner_height) * arch, np.float32)
 
-        lower = lid(self.eye.lower_lid, 0.15)
+        lower = lid(self.eye.lower_lid, 0.15, 1)
         closed = self.eye.upper_lid <= -self.eye.lower_lid
-        return lower if closed else np.minimum(lid(-self.eye.upper_lid, self.skew), lower), lower
+        return lower if closed else np.minimum(lid(-self.eye.upper_lid, self.skew, 0), lower), lower
+
+    def _arch(self, t: Floats, skew: float, which: int) -> Floats:
+        (inner, outer), ripple = self.tapers[2 * which : 2 * which + 2], self.ripples[which]
+        if not ripple:
+            return np.asarray((1 - t * t) * (1 + skew * t))
+        waves = 1 + ripple.real * np.sin(4 * t) + ripple.imag * np.cos(6 * t)
+        taper = (inner + outer + (outer - inner) * t) / 2
+        return np.asarray((1 - t * t) ** taper * (1 + skew * t) * waves)
 
     def to_pixels(self, u: NDArray[np.floating], v: NDArray[np.floating]) -> Points:
         along, down = self.axes
@@ -96,6 +122,29 @@ class Lids:
         u = u if self.eye.side == "left" else u[::-1]
         upper, lower = self.heights(u)
         return self.to_pixels(u, upper), self.to_pixels(u, lower)
+
+
+@dataclass(frozen=True)
+class Face:
+    """Each pixel's coordinates relative to the face and the lids, in iris radii."""
+
+    lids: Lids
+    u: Floats
+    v: Floats
+    across: Floats
+    below_upper: Floats
+    above_lower: Floats
+    opening: Floats  # the share of the pixel between the lids
+
+    @classmethod
+    def of(cls, eye: Eye) -> "Face":
+        lids = Lids.of(eye)
+        u, v = lids.grid()
+        upper, lower = lids.heights(u)
+        across, radius = lids.across(u), eye.iris.radius
+        below_upper, above_lower = v - upper, lower - v
+        opening = np.clip(step(below_upper * radius) + step(above_lower * radius) - 1, 0, 1)
+        return cls(lids, u, v, across, below_upper, above_lower, opening)
 
 
 def unroll(

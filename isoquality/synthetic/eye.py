@@ -88,6 +88,9 @@ class Eye:
         The length of a motion blur in pixels, and its direction from +x towards +y.
     noise : float
         The σ of the sensor noise, in grey levels.
+    lifelike : bool
+        Whether to draw a face of any age and shape, with thick lids, shadows, wrinkles and
+        reflections of the room. The grey levels then hold only roughly.
     """
 
     width: int = 640
@@ -126,3 +129,5 @@ class Eye:
     motion: float = 0.0
     motion_angle: float = 0.0
     noise: float = 1.5
+
+    lifelike: bool = False

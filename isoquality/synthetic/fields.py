@@ -24,5 +24,5 @@ def bump(distance: Reals, width: float) -> Floats:
     return np.asarray(np.exp(-np.minimum(np.square(distance / np.float32(width)), 30)), np.float32)
 
 
-def blend(under: Reals, over: Reals | float, cover: Reals) -> Floats:
+def blend(under: Reals, over: Reals | float, cover: Reals | float) -> Floats:
     return (under + (over - under) * cover).astype(np.float32, copy=False)

@@ -12,10 +12,16 @@ def random_glints(rng: np.random.Generator) -> tuple[Glint, ...]:
     size, kind = rng.uniform(0.025, 0.075), rng.random()
     if kind < 0.1:
         return ()
-    if kind < 0.25:
-        ring = rng.uniform(0.12, 0.35) * np.exp(2j * np.pi * np.arange(8) / rng.choice([4, 8]))
+    if kind < 0.28:
+        # A headset's lamps ring the whole cornea.
+        count, reach = (
+            (14, rng.uniform(0.4, 0.9))
+            if kind < 0.13
+            else (rng.choice([4, 6, 8]), rng.uniform(0.12, 0.35))
+        )
+        ring = reach * np.exp(2j * np.pi * (np.arange(count) + rng.random()) / count)
         return tuple(Glint(x / 2 + at.real, y / 2 + at.imag, 0.7 * size) for at in ring.tolist())
-    if kind < 0.4:
+    if kind < 0.38:
         aspect, strength = rng.uniform(0.5, 2), rng.uniform(0.35, 1)
         return (Glint(2 * x, 2 * y, rng.uniform(0.08, 0.22), aspect, strength),)
     apart = rng.uniform(0.08, 0.35)
@@ -24,7 +30,7 @@ def random_glints(rng: np.random.Generator) -> tuple[Glint, ...]:
 
 
 def random_eye(rng: np.random.Generator, width: int = 640, height: int = 480) -> Eye:
-    """Choose the parameters of an open eye at random. Each defect occurs in a minority.
+    """Choose the parameters of a lifelike open eye at random. Each defect occurs in a minority.
 
     Parameters
     ----------
@@ -56,8 +62,8 @@ def random_eye(rng: np.random.Generator, width: int = 640, height: int = 480) ->
     wobble = min(sometimes(0.1, 0.02, 0.1, 0.006), 0.12 * (1 - ratio) / ratio)
     harmonics = wobble * rng.uniform(0, 1, 5) * np.exp(2j * np.pi * rng.random(5)) / [1, 1, 2, 3, 4]
     gaze = rng.uniform(-1, 1, 2) * sometimes(0.2, 10, 30, 5)
-    iris_level = rng.uniform(45, 150)
-    sclera_level = min(245.0, iris_level * rng.uniform(1.12, 2.3))
+    iris_level = rng.uniform(50, 170)
+    sclera_level = min(245.0, iris_level * (1.12 + 1.15 * rng.random() ** 1.7))
     return Eye(
         width=width,
         height=height,
@@ -72,23 +78,24 @@ def random_eye(rng: np.random.Generator, width: int = 640, height: int = 480) ->
         gaze_azimuth=float(gaze[0]),
         gaze_elevation=float(0.7 * gaze[1]),
         roll=rng.normal(0, 6),
-        upper_lid=sometimes(0.15, 0.1, 0.5, rng.uniform(0.5, 1.2)),
-        lower_lid=sometimes(0.1, 0.4, 0.75, rng.uniform(0.75, 1.2)),
+        upper_lid=sometimes(0.15, 0.1, 0.5, rng.uniform(0.45, 1.15)),
+        lower_lid=sometimes(0.15, 0.4, 0.75, rng.uniform(0.7, 1.15)),
         lashes=sometimes(0.9, 0.4, 2),
         lash_droop=sometimes(0.4, 0.4, 1, rng.uniform(0, 0.4)),
         hairs=int(sometimes(0.06, 1, 9)),
         eyeliner=sometimes(0.15, 0.3, 1),
         glints=random_glints(rng),
         glasses=rng.random() < 0.2,
-        pupil_level=iris_level * rng.uniform(0.05, 0.5),
+        pupil_level=iris_level * (0.05 + 0.45 * rng.random() ** 1.5),
         iris_level=iris_level,
         sclera_level=sclera_level,
-        skin_level=min(260.0, sclera_level * rng.uniform(0.7, 1.4)),
+        skin_level=min(310.0, sclera_level * rng.uniform(0.75, 1.45)),
         texture=sometimes(0.95, 0.3, 1.6),
-        limbus_width=sometimes(0.9, 0.02, 0.13),
+        limbus_width=sometimes(0.95, 0.03, 0.17),
         shading=sometimes(0.92, 0.4, 1.4),
         defocus=radius * sometimes(0.2, 0.012, 0.04, rng.uniform(0.003, 0.012)),
         motion=radius * sometimes(0.1, 0.03, 0.15),
         motion_angle=rng.uniform(0, 180),
         noise=sometimes(0.15, 3, 8, rng.uniform(0.3, 3)),
+        lifelike=True,
     )

@@ -10,10 +10,10 @@ from isoquality.imaging.geometry import Box, Floats, Reals
 from isoquality.imaging.masking import EYELID_GREY, SCLERA_GREY
 from isoquality.imaging.outline import Outline
 from isoquality.synthetic import hair
+from isoquality.synthetic.eyeball import glints
 from isoquality.synthetic.fields import blend, smooth_noise, step
 from isoquality.synthetic.glasses import draw_glasses
 from isoquality.synthetic.optics import defocus
-from isoquality.synthetic.renderer import glints
 from isoquality.synthetic.sampling import random_glints
 
 

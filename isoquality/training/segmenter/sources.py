@@ -12,8 +12,8 @@ from isoquality.imaging.image import Image, load_image
 from isoquality.imaging.outline import Outline
 from isoquality.segmentation.neural.inputs import level_for
 from isoquality.synthetic import Eye, random_eye, render
+from isoquality.synthetic.eyeball import glints
 from isoquality.synthetic.fields import smooth_noise
-from isoquality.synthetic.renderer import glints
 from isoquality.synthetic.sampling import random_glints
 from isoquality.training.public_sets import Split, images_of
 from isoquality.training.segmenter.example import Example, stack, with_estimated_occluders
