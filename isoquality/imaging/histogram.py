@@ -21,8 +21,9 @@ def histogram(grey: Pixels, region: NDArray[np.bool_] | None = None) -> Counts:
         first, second = (histogram(grey[h], None if region is None else region[h]) for h in halves)
         return first + second
     if region is None and grey.size > _MANY_PIXELS and grey.shape[1] % 2 == 0:
-        pairs = grey.reshape(len(grey), -1, 2)
-        table = cv2.calcHist([pairs], [0, 1], None, [256, 256], [0, 256, 0, 256]).astype(np.int64)
+        pairs = np.ascontiguousarray(grey).view(np.uint16)
+        table = cv2.calcHist([pairs], [0], None, [2**16], [0, 2**16]).astype(np.int64)
+        table = table.reshape(256, 256)
         return np.asarray(table.sum(axis=0) + table.sum(axis=1))
     mask = None if region is None else region.view(np.uint8)
     return cv2.calcHist([grey], [0], mask, [256], [0, 256]).ravel().astype(np.int64)

@@ -83,6 +83,13 @@ class View:
             first.x, first.y, self.view_pixels, width, height, self.image_pixels, 1 / self.aspect
         )
 
+    def resized(self, width: int, height: int) -> "View":
+        """The same area, with `width` × `height` samples."""
+        across, down = self.width / width, self.height / height
+        first = self.to_image(Circle((across - 1) / 2, (down - 1) / 2, 0))
+        image_pixels, aspect = self.image_pixels * across, self.aspect * down / across
+        return View(first.x, first.y, image_pixels, width, height, self.view_pixels, aspect)
+
     def resample(
         self,
         image: Pixels,

@@ -11,7 +11,7 @@ from isoquality.glasses.edges import edge_score
 from isoquality.glasses.explicit import fixed_thresholds
 from isoquality.glasses.frame_lines import COLUMN, lines_of, trace
 from isoquality.glasses.reflections import blocks_of, local_brightness, reflection_score
-from isoquality.glasses.region import guess_iris, region_of
+from isoquality.glasses.region import cell_means, guess_iris, region_of
 from isoquality.imaging.geometry import Box, Circle
 
 IRIS = Circle(319.5, 199.5, 90)
@@ -124,3 +124,12 @@ def test_without_a_segmentation_the_pupil_is_guessed():
     cv2.circle(pixels, (200, 100), 18, 20, -1)
     guess = guess_iris(pixels)
     assert (guess.x, guess.y) == pytest.approx((200, 100), abs=10)
+
+
+@pytest.mark.parametrize(("across", "down"), [(4, 1), (4, 2), (8, 1)])
+def test_cell_means_are_those_of_a_box_filter(across, down):
+    pixels = np.random.default_rng(0).integers(0, 256, (48, 64), np.uint8)
+    exact = pixels.reshape(48 // down, down, 64 // across, across).mean(axis=(1, 3))
+    assert abs(cell_means(pixels, across, down) - exact).max() <= 0.75
+    blurred = cv2.blur(pixels, (across, down))[down // 2 :: down, across // 2 :: across]
+    assert np.array_equal(cell_means(pixels, across, down), blurred)

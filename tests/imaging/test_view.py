@@ -28,3 +28,10 @@ def test_circles_and_points_map_both_ways():
 def test_the_inverse_puts_pixels_back_where_they_came_from():
     restored = VIEW.inverse(VIEW.box).resample(VIEW.resample(RAMPS))
     assert np.abs(restored.astype(int) - RAMPS[VIEW.box.slices]).max() <= 1
+
+
+def test_a_resized_view_is_the_view_of_the_same_box():
+    box = Box(10, 20, 110, 83)
+    resized, direct = View.of_box(box, 50, 40).resized(17, 9), View.of_box(box, 17, 9)
+    points = np.array([0, 16 + 8j])
+    assert resized.points_to_image(points) == pytest.approx(direct.points_to_image(points))

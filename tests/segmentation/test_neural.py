@@ -57,6 +57,16 @@ def test_each_class_of_the_mask_is_found(segment):
         assert overlap > (0.5 if label == Label.LASH else 0.85), label
 
 
+def test_the_mask_of_a_very_large_iris_is_that_of_the_same_eye_at_the_usual_size(segment):
+    pixels = render(Eye(lashes=2, upper_lid=0.6, glints=(Glint(0.6, 0.3, 0.12),))).pixels
+    large = cv2.resize(pixels, None, fx=5, fy=5, interpolation=cv2.INTER_CUBIC)
+    usual, found = segment(pixels), segment(large)
+    box = usual.iris.box(1.2).slices
+    reduced = found.labels(Box.of(large))[2::5, 2::5]
+    assert (reduced[box] == usual.labels(Box.of(pixels))[box]).mean() > 0.98
+    assert usable_iris_area(found) == pytest.approx(usable_iris_area(usual), abs=1)
+
+
 def test_a_small_iris_is_found_in_a_large_photograph(segment):
     eye = render(Eye(320, 240, Circle(160, 120, 30))).pixels
     photograph = cv2.copyMakeBorder(eye, 1400, 360, 500, 2180, cv2.BORDER_REPLICATE)

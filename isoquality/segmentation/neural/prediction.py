@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from math import pi, sqrt
+from math import ceil, pi, sqrt
 
 import cv2
 import numpy as np
@@ -27,6 +27,7 @@ _RAY_STEPS = (np.arange(24, dtype=np.float32)[:, None] + 0.5) / 12  # out to twi
 _RAY_X, _RAY_Y = _RAY_STEPS * RAY_COS, _RAY_STEPS * RAY_SIN
 _RAY_SHARES = np.full(len(_RAY_STEPS), 1 / len(_RAY_STEPS), np.float32)
 _EDGE_REACH = 0.04  # iris radii within which the true pupil edge is sought
+_FINEST_RADIUS = 160  # pixels; lids and lashes are drawn with the iris at least this large
 _MAX_PUPIL_RATIO = 0.95
 _BITS = _OPEN, _LASH, _GLARE = 4, 8, 16  # flags; the two low bits hold sclera, iris or pupil
 
@@ -130,6 +131,27 @@ class Prediction:
         reach = max(2.0, _EDGE_REACH * self.iris.radius)
         return trace_pupil(grey, self.outline(PUPIL), reach, self._visible)
 
+    def _flags(self, image: Image, box: Box, parts: Pixels, radius: float) -> Pixels:
+        """The `_BITS` of each pixel of `box`. Around a very large iris, blocks share them."""
+        factor = max(1, int(radius / _FINEST_RADIUS))
+        height, width = (ceil(side / factor) for side in box.shape)
+        seen = image.grey[box.slices]
+        if image.looks_masked and (ring := seen[parts == Label.IRIS]).size:
+            seen = np.minimum(seen, int(np.median(ring)))  # beside paint, the rim would look dark
+        if factor > 1:
+            seen = np.asarray(cv2.resize(seen, (width, height)))
+        to_image = self.view.inverse(box).resized(width, height)
+        flags, lashes, glare = (to_image.resample(layer) for layer in self.layers)
+        lashes = _sharpen_lashes(lashes, seen, radius / factor)
+        for plane, bit in zip((flags, lashes, glare), _BITS, strict=True):
+            cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY, plane)
+        flags |= lashes | glare
+        if factor > 1:
+            return np.asarray(
+                cv2.resize(flags, box.shape[::-1], None, 0, 0, cv2.INTER_NEAREST_EXACT)
+            )
+        return flags
+
     def segmentation(self, image: Image, other_iris: Circle | None) -> Segmentation | None:
         grey = image.grey
         limbus = refine_limbus(grey, self.outline(IRIS), self._visible, masked=image.looks_masked)
@@ -140,15 +162,7 @@ class Prediction:
         labels = np.full(box.shape, Label.SCLERA.value, np.uint8)
         limbus.fill(labels, box, Label.IRIS)
         traced.outline.fill(labels, box, Label.PUPIL)
-        to_image = self.view.inverse(box)
-        opening, lashes, glare = (to_image.resample(layer) for layer in self.layers)
-        seen = grey[box.slices]
-        if image.looks_masked and (ring := seen[labels == Label.IRIS]).size:
-            seen = np.minimum(seen, int(np.median(ring)))  # beside paint, the rim would look dark
-        lashes = _sharpen_lashes(lashes, seen, iris.radius)
-        for plane, bit in zip((opening, lashes, glare), _BITS, strict=True):
-            cv2.threshold(plane, 127, bit, cv2.THRESH_BINARY, plane)
-            cv2.bitwise_or(labels, plane, labels)
+        cv2.bitwise_or(labels, self._flags(image, box, labels, iris.radius), labels)
         cv2.LUT(labels, _LABEL_OF_BITS, labels)
         return Segmentation(
             iris,
