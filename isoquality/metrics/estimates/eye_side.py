@@ -50,7 +50,7 @@ def cues(grey: Pixels, segmentation: Segmentation) -> tuple[float, float, float]
         return None
     size = (2 * round(reach * _RADIUS / radius), round(box.shape[0] * _RADIUS / radius))
     small = shrink(grey[box.slices], 2 * int(radius / _RADIUS / 2))
-    lid = cv2.log(cv2.resize(small, size).astype(np.float32) + 10)
+    lid = np.log(cv2.resize(small, size).astype(np.float32) + 10)
     labels = cv2.resize(segmentation.labels(box), size, interpolation=cv2.INTER_NEAREST_EXACT)
     opening = np.minimum(labels, 1)
     middle = size[0] // 2
