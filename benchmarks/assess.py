@@ -6,15 +6,15 @@ Images are held-out people of CASIA-Iris-Thousand if ISOQUALITY_DATA has it, and
 """
 
 import argparse
-import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterable
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from statistics import mean, median
 
@@ -36,14 +36,11 @@ from isoquality.training.public_sets import images_of  # noqa: E402
 
 ASSESS = [sys.executable, "-m", "isoquality", "assess", "--format", "jsonl"]
 PEER_LOOP = """
-import iris_iqm, json, sys, time
-iris_iqm.evaluate(sys.argv[1])
-times = []
-for path in sys.argv[1:]:
+import iris_iqm, sys, time
+for line in sys.stdin:
     start = time.process_time()
-    iris_iqm.evaluate(path)
-    times.append(1000 * (time.process_time() - start))
-print(json.dumps(times))
+    iris_iqm.evaluate(line.rstrip("\\n"))
+    print(1000 * (time.process_time() - start), flush=True)
 """
 
 Row = tuple[str, str, str]
@@ -59,9 +56,21 @@ def sample_images(count: int, scratch: Path) -> list[Path]:
     return paths
 
 
-def stage_times(assessor: iq.Assessor, paths: list[Path]) -> tuple[list[float], dict[str, float]]:
-    """Each whole assessment, and the mean of each stage, in turn so that both meet one load."""
-    times: list[float] = []
+@contextmanager
+def peer_timer(python: str) -> Iterator[Callable[[Path], float]]:
+    """A function that gives iris-iqm's milliseconds for an image, from one lasting process."""
+    pipe = subprocess.PIPE
+    with subprocess.Popen([python, "-c", PEER_LOOP], stdin=pipe, stdout=pipe, text=True) as peer:
+
+        def milliseconds(path: Path) -> float:
+            print(path, file=peer.stdin, flush=True)
+            return float(peer.stdout.readline())
+
+        yield milliseconds
+
+
+def stage_times(assessor: iq.Assessor, paths: list[Path]) -> dict[str, float]:
+    """The mean of each stage."""
     spent: dict[str, float] = defaultdict(float)
 
     @contextmanager
@@ -70,30 +79,37 @@ def stage_times(assessor: iq.Assessor, paths: list[Path]) -> tuple[list[float], 
         yield
         spent[name] += 1000 * (time.process_time() - start) / len(paths)
 
-    for path, other in zip(paths, reversed(paths), strict=True):
-        times.append(cpu_ms(lambda other=other: assessor.assess(other)))
+    for path in paths:
         with stage("read and decode"):
             image = iq.load_image(path)
         with stage("segment"):
             found = assessor.segment(image)
         with stage("metrics and estimates"):
             measured = measure_checked(image.grey, found, image.masked)
-        with stage("glasses"):
-            assessor.stages.detectors[0].detect(image, found)
+        for detector in assessor.stages.detectors:
+            with stage(detector.name):
+                detector.detect(image, found)
         with stage("score"):
             assessor.stages.scorer.score(measured)
-    return times, spent
+    return spent
 
 
 def one_core(paths: list[Path], options: argparse.Namespace, scratch: Path) -> Iterable[Row]:
     assessor = iq.Assessor()
     result = assessor.assess(paths[0])
-    peer = None
-    if options.peer_python:
-        few = paths[:: max(1, len(paths) // options.peer_images)]
-        peer = mean(
-            json.loads(subprocess.check_output([options.peer_python, "-c", PEER_LOOP, *few]))
-        )
+    times, peer_times, stages = [], [], []
+    step = max(1, len(paths) // options.peer_images)
+    with peer_timer(options.peer_python) if options.peer_python else nullcontext() as time_peer:
+        if time_peer:
+            time_peer(paths[0])
+        # The two programs take turns, so that both meet the same load on the machine.
+        for start in range(0, len(paths), step):
+            turn = paths[start : start + step]
+            peer_times += [time_peer(turn[0])] if time_peer else []
+            stages.append(stage_times(assessor, turn))
+            times += [cpu_ms(partial(assessor.assess, path)) for path in turn]
+    spent = {name: mean(stage[name] for stage in stages) for name in stages[0]}
+    if peer := peer_times and mean(peer_times):
         yield "iris-iqm, mean", f"{peer:.0f} ms", ""
 
     def row(name: str, milliseconds: float) -> Row:
@@ -103,7 +119,6 @@ def one_core(paths: list[Path], options: argparse.Namespace, scratch: Path) -> I
             f"{peer / milliseconds:.0f}× iris-iqm" if peer else "",
         )
 
-    times, spent = stage_times(assessor, paths)
     yield row("Full assessment, mean", mean(times))
     yield row("Less glasses", mean(times) - spent["glasses"])
     yield row("Less glasses and score", mean(times) - spent["glasses"] - spent["score"])
@@ -177,8 +192,8 @@ def large_image(paths: list[Path], options: argparse.Namespace, scratch: Path) -
     for name, pixels in (("grey", grey), ("colour", colour)):
         encoded = cv2.imencode(".jpg", pixels)[1]
         content = encoded.tobytes()
-        decoding = min(cpu_ms(lambda e=encoded: cv2.imdecode(e, -1)) for _ in range(3))
-        whole = min(cpu_ms(lambda c=content: assessor.assess(c)) for _ in range(3))
+        calls = partial(cv2.imdecode, encoded, -1), partial(assessor.assess, content)
+        decoding, whole = np.min([list(map(cpu_ms, calls)) for _ in range(7)], axis=0)
         yield f"20-megapixel {name} JPEG", f"{whole:.0f} ms", f"{whole / decoding:.2f}× decoding"
 
 
@@ -212,7 +227,7 @@ def main() -> None:
     )
     parser.add_argument("--peer-python", help="an interpreter that has iris-iqm")
     parser.add_argument("--images", type=int, default=500)
-    parser.add_argument("--peer-images", type=int, default=12)
+    parser.add_argument("--peer-images", type=int, default=10)
     parser.add_argument("--batch", type=int, default=4000, help="files for the workers")
     options = parser.parse_args()
     table = Table("Measure", "Value", "Compared", box=None)
