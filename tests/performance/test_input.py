@@ -140,6 +140,8 @@ def test_nist_candidate_lists(tmp_path):
             {"scores": ",a,b\na,1,2\nTotal,1,2\n", "layout": "matrix"},
             "row 3: remove the 'Total' row",
         ),
+        ({"scores": ",a,b\na,1,2\nSum:,1,2\n", "layout": "matrix"}, "row 3: remove the 'Sum:'"),
+        ({"scores": ",a,Mean :\na,1,2\n", "layout": "matrix"}, "row 1: remove the 'Mean :'"),
         ({"scores": HEADER + "\n"}, "there are no scores"),
         ({"scores": b""}, "the file is empty"),
         ({"scores": "0.5\n0.7\n"}, "no column named probe_subject"),

@@ -32,7 +32,7 @@ from isoquality.performance.readers.blocks import (
 from isoquality.performance.readers.candidates import read_candidates
 from isoquality.performance.readers.collector import Collector
 from isoquality.performance.readers.input_file import ROW, InputFile
-from isoquality.performance.readers.lists import PAIR_COLUMNS, SUMMARY_LABELS, list_blocks
+from isoquality.performance.readers.lists import PAIR_COLUMNS, is_summary_label, list_blocks
 
 MAX_HISTOGRAM_SCORES = 200_000_000
 SPECIES = "probe_attack_type"
@@ -232,7 +232,7 @@ def _matrix_header(source: InputFile) -> tables.Table:
     if re.fullmatch(r"[-+]?[\d.,]+(e[-+]?\d+)?", header[0]) or not all(header[1:]):
         problem = "a matrix starts with a corner cell and then the name of every reference"
         raise tables.row_error(source.path, index + 1, problem)
-    if header[-1].lower() in SUMMARY_LABELS:
+    if is_summary_label(header[-1]):
         raise tables.row_error(source.path, index + 1, f"remove the '{header[-1]}' column")
     return tables.Table(source.path, separator, index + 1, tuple(header))
 
@@ -251,7 +251,7 @@ def _matrix_cells(
         scores += (cells if len(cells) == len(table.header) else table.fit(cells, number))[1:]
         # A subject's second row is a second search.
         subject = cells[0].strip()
-        if subject.lower() in SUMMARY_LABELS:
+        if is_summary_label(subject):
             raise tables.row_error(
                 table.path, number, f"remove the '{subject}' row: it is no probe"
             )

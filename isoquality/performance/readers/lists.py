@@ -20,7 +20,7 @@ from isoquality.performance.readers.list_shape import (
 )
 
 PAIR_COLUMNS = ("probe", "reference", "score")
-SUMMARY_LABELS = ("total", "grand total", "sum", "mean", "average")  # what spreadsheets add
+_SUMMARY_LABELS = ("total", "grand total", "sum", "mean", "average")  # what spreadsheets add
 _MAX_SUMMARY_ROWS = 5
 # What a label and a score never look like: a fraction that starts with 0, or a negative zero.
 _ONLY_DECIMAL = r",0[0-9]|^[-−]0,"
@@ -45,12 +45,14 @@ def list_blocks(source: InputFile, names: Sequence[str] | None = None) -> Iterat
     doubt.check()
 
 
+def is_summary_label(cell: str) -> bool:
+    return cell.lower().strip(": ") in _SUMMARY_LABELS
+
+
 def _refuse_summary(source: InputFile, frame: pl.DataFrame, shape: Shape) -> None:
     last, label = frame.tail(_MAX_SUMMARY_ROWS), shape.names[0]
     if label != SCORE:
-        summary = pl.Series(
-            [cell.lower().rstrip(":") in SUMMARY_LABELS for cell in last[label]], dtype=pl.Boolean
-        )
+        summary = pl.Series([is_summary_label(cell) for cell in last[label]], dtype=pl.Boolean)
         source.raise_if_any(last, summary, label, "remove the {} row: it is no comparison")
 
 
