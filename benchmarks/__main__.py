@@ -1,4 +1,4 @@
-"""Time and peak memory of every feature, as a command and in Python, on small and large inputs.
+"""Time and peak memory of every feature, through each interface, on small and large inputs.
 
     python -m benchmarks [--peer-python PEER/bin/python] [FEATURE...]
 
@@ -18,8 +18,9 @@ from contextlib import chdir
 from functools import cache
 from pathlib import Path
 
-from benchmarks.features import Feature, features
+from benchmarks.features import ASSESS, Feature, Request, features
 from benchmarks.inputs import Input
+from benchmarks.round_trips import http_ms, stream_ms
 from benchmarks.tables import show
 from benchmarks.timing import command, least_ms
 
@@ -43,7 +44,18 @@ for folder in folders:
     rows.append([1000 * min(times), int(peak[1]) / 1024])
 Path(result).write_text(json.dumps(rows))
 """
-HEADER = ["Feature", "Input", "Command, s", "MB", "Python, ms", "MB", "Baseline, ms", "Ratio"]
+HEADER = [
+    "Feature",
+    "Input",
+    "Command, s",
+    "MB",
+    "Python, ms",
+    "MB",
+    "`stream`, ms",
+    "HTTP, ms",
+    "Baseline, ms",
+    "Ratio",
+]
 
 
 @cache
@@ -57,6 +69,14 @@ def prepared(writer: Callable[[bool], Input], folder: Path) -> tuple[Input, floa
 
 def milliseconds(value: float) -> str:
     return f"{value:,.0f}" if value >= 10 else f"{value:.2g}"
+
+
+def round_trips(request: Request | None, folder: Path) -> list[str]:
+    if request is None:
+        return ["", ""]
+    bodies = [path.read_bytes() for path in sorted(folder.glob(request.files))]
+    streamed = milliseconds(stream_ms(request.options, bodies)) if request.route == ASSESS else ""
+    return [streamed, milliseconds(http_ms(request.options, request.route, bodies))]
 
 
 def rows_of(feature: Feature, scratch: Path) -> Iterator[list[str]]:
@@ -75,6 +95,7 @@ def rows_of(feature: Feature, scratch: Path) -> Iterator[list[str]]:
             f"{whole.megabytes:.0f}",
             milliseconds(call),
             f"{peak:.0f}",
+            *round_trips(feature.request, folder),
             f"{milliseconds(baseline)} {written.baseline}",
             milliseconds(call / baseline),
         ]
@@ -84,7 +105,7 @@ def hardware() -> str:
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     processor = model[1] if model else platform.machine()
     cores = len(os.sched_getaffinity(0))
-    return f"{processor}, {cores} cores, Python {platform.python_version()}. Times are CPU time."
+    return f"{processor}, {cores} cores, Python {platform.python_version()}."
 
 
 def main() -> None:

@@ -11,7 +11,16 @@ from benchmarks.report import LISTS, SCIKIT_LEARN
 
 ASSESSOR = "import isoquality as iq; assessor = iq.Assessor()"
 SENSOR = "from isoquality.sensor import *"
+ASSESS = "/v1/assess"
 RECORDS = "from isoquality.records import *"
+
+
+class Request(NamedTuple):
+    """The same work over HTTP, and through `stream` if it is an assessment."""
+
+    route: str
+    files: str  # a pattern; each file is one request
+    options: tuple[str, ...] = ()
 
 
 class Feature(NamedTuple):
@@ -22,31 +31,44 @@ class Feature(NamedTuple):
     statement: str
     sizes: tuple[str, ...] = ("small", "large")
     python: str = sys.executable
+    request: Request | None = None
 
 
-def ours(name: str, writer: Callable, line: str, setup: str, statement: str) -> Feature:
+def ours(
+    name: str,
+    writer: Callable,
+    line: str,
+    setup: str,
+    statement: str,
+    request: Request | None = None,
+) -> Feature:
     arguments = [sys.executable, "-m", "isoquality", *line.split()]
-    return Feature(name, writer, arguments, setup, statement)
+    return Feature(name, writer, arguments, setup, statement, request=request)
 
 
 def assessing(peer_python: str | None) -> Iterator[Feature]:
     statement = "assessor.assess('eye.jpg')"
-    for name in ("neural", "fast", "robust", "face"):
-        line = f"assess eye.jpg --format jsonl --segmenter {name}"
-        setup = f"import isoquality as iq; assessor = iq.Assessor(segmenter='{name}')"
-        yield ours(f"assess, {name}", inputs.eye, line, setup, statement)
+    segmenters = [("segmenter", name) for name in ("neural", "fast", "robust", "face")]
+    for option, name in [*segmenters, ("models", "open"), ("models", "none")]:
+        line = f"assess eye.jpg --format jsonl --{option} {name}"
+        setup = f"import isoquality as iq; assessor = iq.Assessor({option}='{name}')"
+        request = Request(ASSESS, "eye.jpg", (f"--{option}", name))
+        yield ours(f"assess, {name}", inputs.eye, line, setup, statement, request)
     if peer_python:
         arguments = [Path(peer_python).with_name("iris-iqm"), "eye.jpg"]
         code = "import iris_iqm", "iris_iqm.evaluate('eye.jpg')"
         yield Feature("Peer: iris-iqm", inputs.eye, arguments, *code, ("small",), peer_python)
     line, statement = "assess colour.jpg --format jsonl", "assessor.assess('colour.jpg')"
-    yield ours("assess, colour", inputs.colour, line, ASSESSOR, statement)
+    yield ours(
+        "assess, colour", inputs.colour, line, ASSESSOR, statement, Request(ASSESS, "colour.jpg")
+    )
     yield ours(
         "stream",
         inputs.frames,
         "stream",
         f"{ASSESSOR}; from isoquality import assess_stream",
         "list(assess_stream(open('frames.bin', 'rb'), assessor, None))",
+        Request(ASSESS, "frames/*"),
     )
     yield ours(
         "select",
@@ -54,6 +76,13 @@ def assessing(peer_python: str | None) -> Iterator[Feature]:
         "select frames",
         f"{ASSESSOR}; from isoquality.capture.frames import frames_in",
         "iq.Capture(assessor, seconds=None, max_frames=None, enough=None).run(frames_in('frames'))",
+    )
+    yield ours(
+        "enrol",
+        inputs.two_eye_frames,
+        "enrol both --to iso19794-6-2011 -o person.iir",
+        ASSESSOR,
+        "iq.enrol_files('person.iir', iq.Packing('iso19794-6-2011'), 'both', assessor=assessor)",
     )
 
 
@@ -72,6 +101,13 @@ def auditing() -> Iterator[Feature]:
         line = f"report --similarity {' '.join(LISTS)} -o out --format {name}"
         statement = f"write_report(analyse({options}), 'out', ['{name}'])"
         yield ours(f"report, {name.upper()}", inputs.scores, line, setup, statement)
+    yield ours(
+        "report-attacks",
+        inputs.attacks,
+        "report-attacks attacks.csv --attack-is high --format json -o attacks",
+        f"{setup}; from isoquality import make_attack_report as write",
+        "write(AttackOptions(scores='attacks.csv', attack_is='high'), 'attacks', ['json'])",
+    )
     if find_spec("sklearn"):
         files = ["mated.txt", "non-mated.txt"]
         arguments = [sys.executable, "-c", SCIKIT_LEARN, *files]
@@ -86,6 +122,7 @@ def records() -> Iterator[Feature]:
         "record pack --left eye.png --to iso19794-6-2011 -o packed.iir",
         f"{ASSESSOR}; from isoquality.packing import Packing, pack",
         "pack({'left': 'eye.png'}, Packing('iso19794-6-2011'), assessor=assessor)",
+        Request("/v1/records/pack", "pack.json"),
     )
     yield ours(
         "record check",
@@ -93,6 +130,7 @@ def records() -> Iterator[Feature]:
         "record check eye.iir",
         f"{ASSESSOR}; {RECORDS}; from isoquality.conformance.level3 import Level3",
         "check_record('eye.iir', level3=Level3(assessor.segment))",
+        Request("/v1/records/check", "eye.iir"),
     )
     for verb, options, statement in (
         ("show", "", "read_record('eye.iir')"),
@@ -104,7 +142,10 @@ def records() -> Iterator[Feature]:
         ("extract", "-o images", "extract_images('eye.iir', 'images')"),
     ):
         line = f"record {verb} eye.iir {options}"
-        yield ours(f"record {verb}", inputs.record, line, RECORDS, statement)
+        served = (
+            Request("/v1/records/convert?to=iso39794-6", "eye.iir") if verb == "convert" else None
+        )
+        yield ours(f"record {verb}", inputs.record, line, RECORDS, statement, served)
 
 
 def sensors() -> Iterator[Feature]:

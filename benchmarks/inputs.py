@@ -1,5 +1,7 @@
 """The inputs of the table of every feature: the same file names, once small and once large."""
 
+import base64
+import json
 import os
 import shutil
 from collections.abc import Callable
@@ -19,6 +21,7 @@ from isoquality.conformance.suite.cases import Suite
 from isoquality.packing.options import Packing
 from isoquality.packing.packer import pack
 from isoquality.records import Metadata, decode_pixels
+from isoquality.synthetic import Eye, render
 from tests.sensor.targets import board, captured, edge
 
 VGA, FIVE_MEGAPIXELS = (640, 480), (2560, 1920)
@@ -87,6 +90,29 @@ def frames(large: bool) -> Input:
     return pictures(f"{len(paths)} frames", paths)._replace(stdin=stream)
 
 
+def two_eye_frames(large: bool) -> Input:
+    """One synthetic person, whose lids are too narrow until the last three frames."""
+    Path("both").mkdir()
+    paths = [Path(f"both/{number:03}.jpg") for number in range(60 if large else 5)]
+    for seed, path in enumerate(paths):
+        lid = 0.85 if seed >= len(paths) - 3 else 0.3
+        eyes = (
+            Eye(identity=n, side=side, seed=seed, upper_lid=lid)
+            for n, side in enumerate(["right", "left"])
+        )
+        cv2.imwrite(str(path), np.hstack([render(eye).pixels for eye in eyes]))
+    return pictures(f"{len(paths)} frames of two eyes", paths)
+
+
+def attacks(large: bool) -> Input:
+    count, path = 1_000_000 if large else 10_000, Path("attacks.csv").absolute()
+    species, noise = ("bona fide", "print", "lens"), np.random.default_rng(0).normal(size=count)
+    rows = (f"{n % 1000},{species[n % 3]},{n % 3 + e:.5f}" for n, e in enumerate(noise.tolist()))
+    path.write_text("\n".join(["subject,species,score", *rows]))
+    options = {"delimiter": ",", "skiprows": 1, "usecols": 2}
+    return Input(f"{count:,} scores", "numpy.loadtxt", lambda: np.loadtxt(path, **options))
+
+
 def manifest(large: bool) -> Input:
     """The subjects are made up, which changes no work: every pair is compared.
 
@@ -108,7 +134,10 @@ def scores(large: bool) -> Input:
 
 
 def photograph(large: bool) -> Input:
-    return saved("PNG", {"eye.png": grey_eye(large)})
+    written = saved("PNG", {"eye.png": grey_eye(large)})
+    images = {"left": base64.b64encode(Path("eye.png").read_bytes()).decode()}
+    Path("pack.json").write_text(json.dumps({"format": "iso19794-6-2011", "images": images}))
+    return written
 
 
 def record(large: bool) -> Input:

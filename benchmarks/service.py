@@ -32,8 +32,8 @@ def jpeg(pixels):
 
 
 @contextmanager
-def serving(workers):
-    command = [*COMMAND, "serve", "--port", "0", "--workers", str(workers)]
+def serving(workers, *options):
+    command = [*COMMAND, "serve", "--port", "0", "--workers", str(workers), *options]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
             yield process, int(process.stderr.readline().rpartition(":")[2])
