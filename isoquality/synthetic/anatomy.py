@@ -65,7 +65,7 @@ class Lids:
         corners = eye.lower_lid - (eye.lower_lid + eye.upper_lid) * rng.uniform(0.08, 0.42)
         return replace(
             lids,
-            centre=rng.uniform(-0.3, 0.25) + turned[0],
+            centre=float(np.clip(rng.uniform(-0.3, 0.25) + turned[0], -1.25, 1.25)),
             half_width=rng.uniform(1.95, 2.75),
             corner_height=corners + 0.3 * turned[1],
             skew=rng.uniform(-0.35, 0.25),

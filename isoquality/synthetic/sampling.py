@@ -1,5 +1,7 @@
 """Random eyes that cover the usual range of cameras and people."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from isoquality.imaging.geometry import Circle
@@ -27,6 +29,24 @@ def random_glints(rng: np.random.Generator) -> tuple[Glint, ...]:
     apart = rng.uniform(0.08, 0.35)
     lamps = (Glint(x - apart, y, size), Glint(x + apart, y, size), Glint(-y, 2 * x, size / 2))
     return lamps[: rng.integers(1, 4)]
+
+
+def in_visible_light(eye: Eye, rng: np.random.Generator) -> Eye:
+    """The same eye as the grey of a colour picture: a darker iris, and skin of any tone."""
+    sclera = rng.uniform(90, 235)
+    iris = sclera * (0.08 + 0.5 * rng.random() ** 2.5)
+    return replace(
+        eye,
+        pupil_level=iris * rng.uniform(0.25, 0.6 if iris > 0.3 * sclera else 1.05),
+        pupil_ratio=min(eye.pupil_ratio, rng.uniform(0.3, 0.65)),
+        iris_level=iris,
+        sclera_level=sclera,
+        skin_level=sclera * rng.uniform(0.35, 1.15),
+        shading=rng.uniform(1, 1.8),
+        limbus_width=rng.uniform(0.03, 0.12),
+        lashes=eye.lashes + 0.4,
+        eyeliner=max(eye.eyeliner, rng.uniform(-0.5, 0.6)),
+    )
 
 
 def random_eye(rng: np.random.Generator, width: int = 640, height: int = 480) -> Eye:

@@ -11,7 +11,7 @@ from isoquality.synthetic.lifelike import globe, lashes, reflections, skin
 from isoquality.synthetic.lifelike.traits import Traits
 from isoquality.synthetic.optics import defocus
 
-_DEEP_SHADOW = 0.62  # with less of the light than this, the iris under a lid counts as hidden
+_DEEP_SHADOW = 0.72  # with less of the light than this, the iris under a lid counts as hidden
 
 
 def draw_lifelike(
@@ -33,7 +33,8 @@ def draw_lifelike(
     lower_edge = 1 + radius * rng.uniform(0, 0.05)
     seen = step(face.below_upper * radius, upper_edge) + step(face.above_lower * radius, lower_edge)
     scene = blend(skin.draw_skin(eye, face, traits, rng), ball, np.clip(seen - 1, 0, 1))
-    scene *= skin.contact_lines(face, traits, radius, rng)
+    grooves = skin.contact_lines(face, traits, radius, rng)
+    scene *= grooves
     tears = reflections.tears(eye, face, rng)
     scene += rng.uniform(60, 330) * tears
 
@@ -47,6 +48,8 @@ def draw_lifelike(
         scene *= 1 - eye.shading * rng.uniform(0.2, 0.65) * (1 - lit)
     scene *= np.exp(eye.shading * rng.uniform(0, 0.08) * smooth_noise(rng, shape, 1.6 * radius))
 
-    shadowed = step(_DEEP_SHADOW - light, 0.08) * (face.below_upper < face.above_lower)
+    # Fine lashes, their shadow and the lid's hide the iris together.
+    passed = light * grooves * (1 - defocus(upper, 0.008 * radius))
+    shadowed = step(_DEEP_SHADOW - passed, 0.08) * (face.below_upper < face.above_lower)
     glare = np.maximum(np.maximum(glare, mirrored), step(tears - 0.3, 0.2))
     return Drawing(scene, labels, np.maximum(upper, shadowed), glare)

@@ -70,8 +70,8 @@ def _capture(
         anchor = Circle(
             (anchor.x + 0.5) * shrink - 0.5, (anchor.y + 0.5) * shrink - 0.5, anchor.radius * shrink
         )
-    degrees = rng.uniform(-180, 180) if rng.random() < 0.04 else rng.normal(0, 7)
-    squeeze = np.exp(rng.normal(0, 0.07 if rng.random() < 0.15 else 0.015))
+    degrees = rng.uniform(-180, 180) if rng.random() < 0.05 else rng.normal(0, 7)
+    squeeze = np.exp(rng.normal(0, 0.085 if rng.random() < 0.17 else 0.015))
     linear = cv2.getRotationMatrix2D((0, 0), degrees, target.radius / anchor.radius)[:, :2]
     linear = linear * (rng.choice([-1, 1]) * squeeze, 1 / squeeze)
     matrix = np.column_stack([linear, (target.x, target.y) - linear @ (anchor.x, anchor.y)])
@@ -98,6 +98,13 @@ def _cut_frame(shot: _Capture, around: Circle, rng: np.random.Generator) -> None
                 np.moveaxis(shot.inside, axis, 0)[places > rng.uniform(nearest, 1.7)] = 0
 
 
+def _look_through_eyepiece(shot: _Capture, around: Circle, rng: np.random.Generator) -> None:
+    """Black out all but a disc, as a slit lamp's camera does."""
+    right, down = (around.radius * rng.normal(0, 0.07, 2)).tolist()
+    field = Circle(around.x + right, around.y + down, around.radius * rng.uniform(1.15, 1.8))
+    shot.inside[~field.disc(Box.of(shot.inside))] = 0
+
+
 def _photograph(grey: Reals, inside: Floats, radius: float, rng: np.random.Generator) -> Pixels:
     """Simulate random lighting, optics and sensor noise."""
     shape = grey.shape
@@ -105,7 +112,12 @@ def _photograph(grey: Reals, inside: Floats, radius: float, rng: np.random.Gener
         grey = grey * np.exp(
             rng.uniform(0, 0.3) * smooth_noise(rng, shape, rng.uniform(1, 4) * radius + 8)
         )
-    if rng.random() < 0.25:
+    if rng.random() < 0.05 and radius > 20:  # enlarged from a few noisy pixels
+        zoom = rng.uniform(9, 20) / radius
+        small = cv2.resize(defocus(grey, 0.6 / zoom), None, fx=zoom, fy=zoom)
+        small = small + rng.uniform(0, 0.015) * rng.standard_normal(small.shape, np.float32)
+        grey = np.asarray(cv2.resize(small, shape[::-1]))
+    elif rng.random() < 0.22:
         grey = defocus(grey, radius * rng.uniform(0.1, 0.27) ** 2)
     elif rng.random() < 0.07:
         grey = smear(grey, radius * rng.uniform(0.04, 0.25), rng.uniform(0, 180))
@@ -119,13 +131,17 @@ def _photograph(grey: Reals, inside: Floats, radius: float, rng: np.random.Gener
     noise = max(rng.exponential(0.009) - 0.002, 0) * smooth_noise(
         rng, shape, rng.choice([1, 1, 1.7])
     )
+    if rng.random() < 0.02:  # interlaced, with movement between the fields
+        grey = grey.copy()
+        grey[::2] = np.roll(grey[::2], rng.integers(1, 3), rng.integers(2))
     pixels = np.clip((grey + noise) * 255 + 0.5, 0, 255).astype(np.uint8)
     if rng.random() < 0.08:
         _, encoded = cv2.imencode(
             ".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 80))]
         )
         pixels = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
-    return np.asarray(pixels * inside, np.uint8)
+    padding = rng.integers(256) if rng.random() < 0.08 else 0
+    return np.asarray(pixels * inside + padding * (1 - inside), np.uint8)
 
 
 def _random_proposal(example: Example, rng: np.random.Generator) -> Circle:
@@ -166,8 +182,10 @@ def refiner_sample(example: Example, rate: float, rng: np.random.Generator) -> S
     else:
         anchor = example.hard_negative or _negative_proposal(example, rng)
         shot = _capture(replace(example, iris=None, pupil=None), anchor, target, CROP, rate, rng)
-    if rng.random() < 0.16:
+    if rng.random() < 0.2:
         _cut_frame(shot, target, rng)
+    elif rng.random() < 0.02:
+        _look_through_eyepiece(shot, target, rng)
     image = standardise(_photograph(shot.grey, shot.inside, CROP_RADIUS, rng))[0]
 
     shapes, weights = np.zeros((2, 3, CROP.bottom // 2, CROP.right // 2), np.float32)
@@ -207,11 +225,12 @@ def locator_sample(example: Example, rate: float, rng: np.random.Generator) -> S
             else anything
         )
     x, y = np.clip(rng.normal(0.5, 0.12 if rng.random() < 0.6 else 0.3, 2), 0, 1).tolist()
-    shot = _capture(
-        example, anchor, Circle(x * FRAME.right, y * FRAME.bottom, radius), FRAME, rate, rng
-    )
+    target = Circle(x * FRAME.right, y * FRAME.bottom, radius)
+    shot = _capture(example, anchor, target, FRAME, rate, rng)
     grey, inside = shot.grey, shot.inside
-    if rng.random() < 0.7:  # image borders are seldom in view, so extend the picture
+    if shot.eye and not shot.others and rng.random() < 0.12:  # a tight crop in a padded frame
+        (_cut_frame if rng.random() < 0.8 else _look_through_eyepiece)(shot, target, rng)
+    elif rng.random() < 0.7:  # image borders are seldom in view, so extend the picture
         ground = float(grey.mean()) * np.exp(
             0.25 * smooth_noise(rng, grey.shape, 2 ** rng.uniform(1, 6))
         )

@@ -19,7 +19,7 @@ from isoquality.segmentation.neural import NeuralSegmenter
 from isoquality.segmentation.neural.inputs import CROP, FRAME
 from isoquality.training.export import export_network
 from isoquality.training.public_sets import images_of
-from isoquality.training.segmenter import sources
+from isoquality.training.segmenter import scenes, sources
 from isoquality.training.segmenter.batches import ExamplePool, locator_sample, refiner_sample
 from isoquality.training.segmenter.example import Example
 from isoquality.training.segmenter.fitting import fit
@@ -29,8 +29,8 @@ from isoquality.training.segmenter.networks import Locator, Refiner
 from isoquality.training.segmenter.self_labelling import box_labelled, hard_negatives, self_labelled
 
 _ROUNDS = (0.08, 0.15, 0.77)  # shares of the steps
-_LOCATOR_STEPS = 0.35  # of the refiner's
-_MAX_RENDERED = 9000
+_LOCATOR_STEPS = 0.3  # of the refiner's
+_MAX_RENDERED = 8000
 
 _log = logging.getLogger(__name__)
 
@@ -62,7 +62,8 @@ def train_segmenter(
     labelled = [ExamplePool(_own_examples(own), 0.6)] if own else []
     if public:
         labelled += public_pools(public, interval_circles)
-    labelled += rendered_pools(min(2 * steps, _MAX_RENDERED), rng)
+    eyes, *drawn_scenes = rendered_pools(min(2 * steps, _MAX_RENDERED), rng)
+    labelled += [eyes, *drawn_scenes]
     _log.info("%d labelled examples", sum(len(pool.examples) for pool in labelled))
 
     locator, refiner = Locator(), Refiner()
@@ -77,7 +78,9 @@ def train_segmenter(
             fit(
                 locator, pools, locator_sample, max(1, round(count * _LOCATOR_STEPS)), rng, progress
             )
-            fit(refiner, pools, refiner_sample, count, rng, progress)
+            export(locator, refiner, Path(scratch))
+            mistaken = _mistaken_places(drawn_scenes, NeuralSegmenter(Models(scratch)))
+            fit(refiner, [*pools, mistaken], refiner_sample, count, rng, progress)
             export(locator, refiner, Path(scratch))
             for path in Path(scratch).iterdir():
                 write_atomically(output / path.name, path.read_bytes(), private=False)
@@ -104,9 +107,17 @@ def _own_examples(folder: Path) -> list[Example]:
 def rendered_pools(count: int, rng: np.random.Generator) -> list[ExamplePool]:
     return [
         ExamplePool(list(sources.rendered_examples(count, rng)), 0.34, alteration_rate=0.25),
-        ExamplePool(list(sources.clutter_examples(count // 10 + 1, rng)), 0.015),
-        ExamplePool(list(sources.round_object_examples(count // 10 + 1, rng)), 0.012),
+        ExamplePool(list(scenes.face_examples(count // 40 + 1, rng)), 0.02, alteration_rate=0),
+        ExamplePool(list(scenes.landscape_examples(count // 25 + 1, rng)), 0.012),
+        ExamplePool(list(scenes.clutter_examples(count // 15 + 1, rng)), 0.008),
+        ExamplePool(list(scenes.round_object_examples(count // 15 + 1, rng)), 0.008),
     ]
+
+
+def _mistaken_places(pools: list[ExamplePool], segmenter: NeuralSegmenter) -> ExamplePool:
+    """Where the locator errs in drawn scenes, the refiner must learn to answer no."""
+    pictures = (example for pool in pools for example in pool.examples)
+    return ExamplePool([e for each in pictures for e in hard_negatives(segmenter, each, 4)], 0.015)
 
 
 def public_pools(root: Path, interval_circles: Path | None) -> list[ExamplePool]:

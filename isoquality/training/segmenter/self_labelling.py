@@ -126,11 +126,16 @@ def box_labelled(segmenter: NeuralSegmenter, image: Image, boxes: list[Box]) -> 
         yield with_estimated_occluders(replace(example, iris=iris, others=others).compact())
 
 
-def hard_negatives(segmenter: NeuralSegmenter, example: Example) -> Iterator[Example]:
+def hard_negatives(
+    segmenter: NeuralSegmenter, example: Example, scales: int = 14
+) -> Iterator[Example]:
     """The locator's false proposals, at many scales, in a picture whose irises are all known."""
     height, width = example.layers.shape[:2]
     pyramid = Pyramid(example.layers[..., 0].copy())
-    for scale in np.geomspace(0.8, max(height, width) / 80, 14).tolist():
+    if example.iris:
+        irises = (example.iris.circle, *example.others)
+        example = replace(example, iris=None, pupil=None, others=irises)
+    for scale in np.geomspace(0.8, max(height, width) / 80, scales).tolist():
         view = View(0, 0, scale, *(16 * int(side / scale / 16 + 1) for side in (width, height)))
         for place, _ in segmenter.propose(pyramid, view):
             if place.radius > 7 and not any(_matches_iris(place, iris) for iris in example.others):

@@ -1,4 +1,4 @@
-"""Training examples: rendered eyes, public sets, and pictures without an iris."""
+"""Training examples: rendered eyes and public sets."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -9,12 +9,9 @@ import numpy as np
 
 from isoquality.imaging.geometry import Box, Circle
 from isoquality.imaging.image import Image, load_image
-from isoquality.imaging.outline import Outline
 from isoquality.segmentation.neural.inputs import level_for
 from isoquality.synthetic import Eye, random_eye, render
-from isoquality.synthetic.eyeball import glints
-from isoquality.synthetic.fields import smooth_noise
-from isoquality.synthetic.sampling import random_glints
+from isoquality.synthetic.sampling import in_visible_light
 from isoquality.training.public_sets import Split, images_of
 from isoquality.training.segmenter.example import Example, stack, with_estimated_occluders
 from isoquality.training.segmenter.masks import example_from_labels
@@ -27,25 +24,29 @@ _SCENE_SIDE = 1100  # pixels; negative scenes are reduced to about this length
 def _varied_eye(rng: np.random.Generator) -> Eye:
     """`random_eye`, and the cases that it leaves out."""
     eye, kind = random_eye(rng, 320, 240), rng.random()
-    if kind < 0.04:
+    if rng.random() < 0.1:  # test patterns and other renderers draw eyes this plainly
+        eye = replace(eye, lifelike=False)
+    if kind < 0.05:
         lid = rng.uniform(0.2, 1.1)
         return replace(eye, upper_lid=-lid, lower_lid=lid, lash_droop=rng.uniform(0.5, 1))
     if rng.random() < 0.1:  # narrow lids, down to a slit
         eye = replace(eye, upper_lid=rng.uniform(-0.05, 0.55), lower_lid=rng.uniform(0.2, 0.75))
+    if eye.lifelike and rng.random() < 0.05:  # a camera far off the eye's axis
+        eye = replace(eye, gaze_azimuth=rng.uniform(-52, 52), gaze_elevation=rng.uniform(-30, 30))
     if kind < 0.1:
         return replace(eye, lashes=rng.uniform(1.2, 2.5), lash_droop=rng.uniform(0.6, 1))
     if kind < 0.16:  # a test chart: lids wide apart, little or no decoration
         lids = rng.uniform(1.1, 3.0) + rng.uniform(0, 0.3, 2)
         eye = replace(eye, upper_lid=lids[0], lower_lid=lids[1], glasses=False, eyeliner=0)
+        eye = replace(eye, lifelike=rng.random() < 0.3)
         return replace(eye, shading=rng.choice([0, 0.5]), lashes=rng.choice([0, 1]))
-    if kind < 0.26:  # a dark iris in visible light
-        level = eye.sclera_level * rng.uniform(0.12, 0.4)
-        return replace(eye, iris_level=level, pupil_level=level * rng.uniform(0.3, 0.9))
-    if kind < 0.33:  # a faint limbus, or a sclera in shadow
+    if kind < 0.39:
+        return in_visible_light(eye, rng)
+    if kind < 0.43:  # a faint limbus, or a sclera in shadow
         return replace(eye, sclera_level=eye.iris_level * rng.uniform(0.7, 1.15))
-    if kind < 0.38:  # a faint pupil, or red-eye
+    if kind < 0.46:  # a faint pupil, or red-eye
         return replace(eye, pupil_level=min(255, eye.iris_level * rng.uniform(0.5, 1.3) ** 1.5))
-    if kind < 0.45:  # a displaced or misshapen pupil
+    if kind < 0.52:  # a displaced or misshapen pupil
         ratio, offset = rng.uniform(0.2, 0.45), rng.uniform(-0.25, 0.25, 2) * rng.integers(2)
         harmonics = np.zeros(6, complex)
         orders = rng.integers(0, 6, 2)
@@ -64,47 +65,6 @@ def rendered_examples(count: int, rng: np.random.Generator) -> Iterator[Example]
         drawn = render(_varied_eye(rng))
         layers = stack(drawn.pixels, drawn.opening, drawn.lashes, drawn.glare)
         yield Example(layers, drawn.limbus, drawn.pupil).compact()
-
-
-def clutter_examples(count: int, rng: np.random.Generator) -> Iterator[Example]:
-    """Blanks, noise, textures, and heaps of discs, rings, lines and letters."""
-    shape = (240, 320)
-    for _ in range(count):
-        ground = smooth_noise(rng, shape, 2 ** rng.uniform(0, 7)) * rng.choice([0, 3, 15, 50])
-        grey = np.clip(rng.uniform(0, 255) + ground, 0, 255).astype(np.uint8)
-        for _ in range(rng.choice([0, 1, 4, 15, 60])):
-            at, to = rng.integers(0, shape[::-1], (2, 2)).tolist()
-            ink, size, pen = rng.integers([0, 5, 1], [256, 70, 9]).tolist()
-            match rng.integers(5):
-                case 0 | 1:
-                    cv2.circle(grey, at, size, ink, int(rng.choice([-1, -1, pen])), cv2.LINE_AA)
-                case 2:
-                    cv2.line(grey, at, to, ink, pen, cv2.LINE_AA)
-                case 3:
-                    cv2.rectangle(grey, at, (at[0] + size, at[1] + 9 * pen), ink, -1)
-                case _:
-                    cv2.putText(grey, "O0@ eQ8", at, cv2.FONT_HERSHEY_SIMPLEX, size / 20, ink, pen)
-        yield Example(stack(grey))
-
-
-def round_object_examples(count: int, rng: np.random.Generator) -> Iterator[Example]:
-    """Cups, wheels, balls and craters: round, often ringed, and with no lids or sclera."""
-    y, x = np.ogrid[-120:120, -160:160]
-    for _ in range(count):
-        radius, squeeze = rng.uniform(35, 60), rng.choice([1, rng.uniform(0.6, 1)])
-        ground = rng.uniform(0, 25) * smooth_noise(rng, (240, 320), 2 ** rng.uniform(1, 6))
-        grey = rng.uniform(0, 255) + ground
-        # Exactly two rings on a plain ground could be a test chart's eye.
-        rings = rng.choice([1, 4, 5, 7])
-        for size in np.sort(radius * np.append(rng.uniform(0.2, 2.4, rings - 1), 1))[::-1]:
-            (right, down), slope = rng.normal(0, 0.06 * size, 2), rng.normal(0, 35 / size, 2)
-            cover = np.clip(size - np.hypot(x - right, (y - down) / squeeze), 0, 1)
-            shade = rng.uniform(0, 255) + slope[0] * x + slope[1] * y + ground * rng.random()
-            grey = grey + (shade - grey) * cover
-        middle = Circle(160, 120, radius)
-        if rng.random() < 0.5:
-            grey += glints(grey.shape, random_glints(rng), Outline.of_circle(middle))[0]
-        yield Example(stack(np.clip(grey, 0, 255).astype(np.uint8)), hard_negative=middle)
 
 
 def eyedataset_examples(root: Path, name: str) -> Iterator[Example]:
