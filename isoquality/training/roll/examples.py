@@ -14,6 +14,7 @@ from isoquality.imaging.view import View
 from isoquality.segmentation import Label, Segmentation, Segmenter
 from isoquality.segmentation.roll import REACH
 from isoquality.synthetic import Eye, random_eye, render
+from isoquality.synthetic.sampling import in_visible_light
 from isoquality.training.segmenter import alterations
 
 RADIUS = 24.0  # of the iris in a patch
@@ -66,10 +67,16 @@ def rendered_patches(count: int, rng: np.random.Generator) -> Iterator[Patch]:
 
 def _varied(eye: Eye, rng: np.random.Generator) -> Eye:
     kind = rng.random()
-    if kind < 0.15:  # a stare, which shows sclera above the iris and none below
+    if rng.random() < 0.25:
+        eye = in_visible_light(eye, rng)
+    if rng.random() < 0.08:
+        eye = replace(eye, lifelike=False)
+    if kind < 0.12:  # a stare, which shows sclera above the iris and none below
         return replace(eye, upper_lid=rng.uniform(1.0, 1.5), lower_lid=rng.uniform(0.6, 1.1))
-    if kind < 0.22:  # no lids in view, from which the network learns to be unsure
-        bare = replace(eye, upper_lid=50, lower_lid=50, lashes=0, shading=0, eyeliner=0)
+    if kind < 0.17:  # no lids in view, from which the network learns to be unsure
+        bare = replace(
+            eye, upper_lid=50, lower_lid=50, lashes=0, shading=0, eyeliner=0, lifelike=False
+        )
         return replace(bare, skin_level=eye.sclera_level, texture=eye.texture * rng.integers(2))
     return eye
 

@@ -16,7 +16,7 @@ from isoquality.training.roll.network import BATCH, fit
 from isoquality.training.segmenter.sources import mrl_images
 
 _RENDERED_SHARE, _OWN_SHARE = 0.24, 0.4  # relative to the public sets' shares
-_MAX_RENDERED = 3000
+_MAX_RENDERED = 5000
 _DRAWS_PER_RENDERED = 50
 _ALTERED_COPIES = 2
 
