@@ -8,8 +8,11 @@ import skimage.data
 from isoquality.errors import SettingsError
 from isoquality.imaging.geometry import Box, Circle
 from isoquality.imaging.image import Image
+from isoquality.imaging.outline import Outline
 from isoquality.metrics import usable_iris_area
 from isoquality.segmentation import Label, load_segmenter
+from isoquality.segmentation.neural.inputs import CROP, CROP_IRIS, crop_around
+from isoquality.segmentation.neural.prediction import Prediction
 from isoquality.synthetic import Eye, Glint, render
 
 
@@ -65,6 +68,19 @@ def test_the_mask_of_a_very_large_iris_is_that_of_the_same_eye_at_the_usual_size
     reduced = found.labels(Box.of(large))[2::5, 2::5]
     assert (reduced[box] == usual.labels(Box.of(pixels))[box]).mean() > 0.98
     assert usable_iris_area(found) == pytest.approx(usable_iris_area(usual), abs=1)
+
+
+@pytest.mark.parametrize("with_lash", [False, True])
+def test_doubt_about_lashes_marks_a_dark_line_but_not_the_rim_of_a_dark_iris(with_lash):
+    iris, pupil = Outline.of_circle(CROP_IRIS), Outline.of_circle(replace(CROP_IRIS, radius=15))
+    grey = np.select([pupil.depth(CROP) > 0, iris.depth(CROP) > 0], [45, 50], 240).astype(np.uint8)
+    grey[25:35, 80] = 20 if with_lash else 50
+    depths = [iris.depth(CROP, 2), pupil.depth(CROP, 2)]
+    shapes = np.float32([*depths, np.full_like(depths[0], 9)])
+    occluders = np.float32([np.full(CROP.shape, -2), np.full(CROP.shape, -9)])
+    guess = Prediction(crop_around(CROP_IRIS), shapes, occluders, 1, 1)
+    lashes = guess.segmentation(Image(grey), None).labels(CROP) == Label.LASH
+    assert np.array_equal(lashes, grey == 20)
 
 
 def test_a_small_iris_is_found_in_a_large_photograph(segment):

@@ -49,15 +49,36 @@ def test_the_picture_is_centred_where_the_truth_says():
     assert centre == pytest.approx((160.3 + 6, 119.6 - 3), abs=0.05)
 
 
+@pytest.mark.parametrize("lifelike", [False, True])
 @pytest.mark.parametrize("side", ["left", "right"])
-def test_the_lids_stand_at_their_heights(side):
-    drawn = render(replace(PLAIN, upper_lid=0.5, lower_lid=0.75, side=side))
+def test_the_lids_stand_at_their_heights(side, lifelike):
+    drawn = render(replace(PLAIN, upper_lid=0.5, lower_lid=0.75, side=side, lifelike=lifelike))
     rows = np.flatnonzero(drawn.segmentation.mask[:, 160])
     assert (rows[0], rows[-1]) == pytest.approx((119.6 - 30, 119.6 + 45), abs=1)
 
 
-def test_a_closed_eye_shows_nothing():
-    assert not render(replace(PLAIN, upper_lid=-1, lower_lid=1)).segmentation.mask.any()
+@pytest.mark.parametrize("lifelike", [False, True])
+def test_a_closed_eye_shows_nothing(lifelike):
+    closed = replace(PLAIN, upper_lid=-1, lower_lid=1, lifelike=lifelike)
+    assert not render(closed).segmentation.mask.any()
+
+
+def test_a_lifelike_eye_keeps_its_lids_from_one_capture_to_the_next():
+    eye = Eye(320, 240, PLAIN.iris, lifelike=True)
+    one, again, other = render(eye), render(replace(eye, seed=1)), render(replace(eye, identity=1))
+    assert np.array_equal(one.opening, again.opening)
+    assert not np.array_equal(one.pixels, again.pixels)
+    assert not np.array_equal(one.opening, other.opening)
+
+
+def test_what_a_lifelike_eye_labels_as_hidden_is_darker_or_brighter_than_its_usable_iris():
+    eye = Eye(320, 240, PLAIN.iris, iris_level=50, upper_lid=0.6, lash_droop=0.8, lifelike=True)
+    drawn = [render(replace(eye, identity=n, seed=n)) for n in range(12)]
+    pixels = np.stack([one.pixels for one in drawn])
+    labels = np.stack([one.segmentation.mask for one in drawn])
+    usable = np.median(pixels[labels == Label.IRIS])
+    assert np.median(pixels[labels == Label.LASH]) < 0.75 * usable
+    assert np.median(pixels[labels == Label.REFLECTION]) > 1.3 * usable
 
 
 def test_a_glint_on_the_iris_is_bright_and_labelled():

@@ -136,10 +136,12 @@ class Prediction:
         factor = max(1, int(radius / _FINEST_RADIUS))
         height, width = (ceil(side / factor) for side in box.shape)
         seen = image.grey[box.slices]
-        if image.looks_masked and (ring := seen[parts == Label.IRIS]).size:
-            seen = np.minimum(seen, int(np.median(ring)))  # beside paint, the rim would look dark
         if factor > 1:
             seen = np.asarray(cv2.resize(seen, (width, height)))
+            parts = np.asarray(cv2.resize(parts, (width, height), None, 0, 0, cv2.INTER_NEAREST))
+        # Beside a bright sclera, paint or a glint, the iris itself would look as dark as a lash.
+        level = cv2.mean(seen, (parts == Label.IRIS.value).view(np.uint8))[0]
+        seen = np.asarray(cv2.threshold(seen, level, 0, cv2.THRESH_TRUNC)[1])
         to_image = self.view.inverse(box).resized(width, height)
         flags, lashes, glare = (to_image.resample(layer) for layer in self.layers)
         lashes = _sharpen_lashes(lashes, seen, radius / factor)
