@@ -151,7 +151,7 @@ DEFECTS = {
     ),
     "resolution": Defect(DEGRADATIONS["low resolution"], "Ri 75 to 20 px", "iris_radius"),
     "aspect": Defect(aspect, "8 % to 35 % wider or taller", "stretch"),
-    "interlace": Defect(interlace, "fields 0.02 to 0.2 Ri apart", "interlace"),
+    "interlace": Defect(interlace, "fields 0.02 to 0.2 Ri apart", "interlace .interlaced"),
     "tear": Defect(tear, "parts 0.04 to 0.4 Ri apart", "tear .torn"),
     "padding": Defect(padding, "bars 1.2 to 0.1 Ri from the iris", ".padded margin_adequacy"),
 }

@@ -30,6 +30,8 @@ _SIGNS = {
     ("score", "low"): (
         _Sign("dark", "iris_level", 0, 35),
         _Sign("bright", "iris_level", 225),
+        _Sign("reflection", "reflection", _MIN_SHARE),
+        _Sign("interlaced", "interlace", 3),
         _Sign("noisy", "noise", 5),
         _Sign("compressed", "blockiness", 1.7),
         _WAVELETS,

@@ -110,13 +110,17 @@ def test_heavy_glare_comes_before_the_glasses_that_it_may_imitate(reflection, co
     assert judge(seen, load_policy("enrolment")).reasons[0].code == code
 
 
-def test_a_low_score_names_the_noise_behind_it():
+@pytest.mark.parametrize(
+    ("measure", "cause"),
+    [("noise", "noisy"), ("reflection", "reflection"), ("interlace", "interlaced")],
+)
+def test_a_low_score_names_the_defect_behind_it(measure, cause):
     policy = Policy(limits={"score": {"min": 25}})
     causes = [
-        judge(Observations({"score": 10, "noise": noise}), policy).reasons[0].cause
-        for noise in (1, 9)
+        judge(Observations({"score": 10, measure: level}), policy).reasons[0].cause
+        for level in (1, 9)
     ]
-    assert causes == ["low", "noisy"]
+    assert causes == ["low", cause]
 
 
 def test_a_translation_of_a_cause_covers_its_finer_causes_also_after_being_shown():
