@@ -9,7 +9,7 @@ from isoquality.imaging.geometry import Box, Circle
 from isoquality.imaging.image import load_image
 from isoquality.metrics import measure
 from isoquality.segmentation import Label, load_segmenter
-from isoquality.segmentation.classical.patch import patch_of
+from isoquality.segmentation.classical.scene import Scene
 from isoquality.segmentation.classical.texture import prediction_errors
 from isoquality.synthetic import Eye, Glint, render
 
@@ -78,6 +78,33 @@ def test_a_colour_eye_is_found(segment):
     assert error(segment(tinted(drawn)).iris, drawn.segmentation.iris) < 4
 
 
+def dark_eyed(eye):
+    """An iris as dark as its pupil."""
+    drawn = render(eye)
+    pixels, labels = tinted(drawn), drawn.segmentation.labels(Box.of(drawn.pixels))
+    pixels[np.isin(labels, (Label.IRIS, Label.PUPIL))] = 28, 20, 16
+    return pixels
+
+
+@pytest.mark.parametrize(
+    "light", [(1, 0), (0.3, 0), (0.25, 40)], ids=["usual", "dim", "dim and hazy"]
+)
+def test_a_dark_iris_that_shows_no_pupil_is_found(segment, light):
+    eye, (gain, haze) = Eye(iris=Circle(320, 240, 80), upper_lid=0.65, lower_lid=0.85), light
+    found = segment((dark_eyed(eye) * gain + haze).astype(np.uint8))
+    assert error(found.iris, eye.iris) < 0.08 * eye.iris.radius
+
+
+def test_a_dark_disc_among_other_colours_is_no_iris(segment):
+    colours = np.random.default_rng(0).integers(40, 220, (6, 8, 3), np.uint8)
+    picture = cv2.resize(colours, (400, 300), interpolation=cv2.INTER_LINEAR)
+    assert segment(cv2.circle(picture, (200, 150), 50, (28, 20, 16), -1)) is None
+
+
+def test_a_closed_eye_in_colour_has_no_iris(segment):
+    assert segment(tinted(render(Eye(upper_lid=-0.5, lower_lid=0.5)))) is None
+
+
 def test_face_finds_a_small_eye_in_a_large_picture():
     eye = Eye(iris=Circle(320, 240, 50))
     picture = cv2.copyMakeBorder(tinted(render(eye)), 300, 1200, 700, 200, cv2.BORDER_REPLICATE)
@@ -105,11 +132,11 @@ def test_a_closed_eye_has_no_iris(segment):
 @pytest.mark.parametrize("scale", [0.11, 0.5, 1.0, 2.3])
 def test_a_view_keeps_coordinates(scale):
     rows, columns = np.mgrid[:200, :250]
-    ramps = np.dstack([columns, rows, rows]).astype(np.uint8)
-    patch = patch_of(ramps, Box(-13, 21, 201, 230), scale)
-    column, row = patch.pixels.shape[1] // 2, patch.pixels.shape[0] // 2
-    at = patch.view.to_image(Circle(column, row, 1))
-    assert patch.pixels[row, column, :2].tolist() == pytest.approx([at.x, at.y], abs=1.5)
+    for ramp, axis in ((columns, "x"), (rows, "y")):
+        patch = Scene(load_image(ramp.astype(np.uint8))).patch(Box(-13, 21, 201, 230), scale)
+        column, row = patch.pixels.shape[1] // 2, patch.pixels.shape[0] // 2
+        at = patch.view.to_image(Circle(column, row, 1))
+        assert patch.red[row, column] == pytest.approx(getattr(at, axis), abs=1.5)
 
 
 def test_the_texture_model_flags_the_whole_of_an_occlusion():

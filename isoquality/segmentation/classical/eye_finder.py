@@ -1,5 +1,6 @@
 """The outline of an eye in a face, by a generalised Hough transform (Krupička 2017, 4.3.3)."""
 
+from dataclasses import replace
 from functools import cache
 from itertools import product
 
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from isoquality.imaging.geometry import Floats, shrink
-from isoquality.segmentation.classical.operator import DIRECTIONS, edge_votes
+from isoquality.segmentation.classical.operator import DIRECTIONS, WHOLE_VOTE, coarse_votes
 from isoquality.segmentation.classical.search import Level
 
 CHORD_OVER_HEIGHT = (-4.8, 15.8)  # of the upper and the lower arc; equation 4.16
@@ -24,21 +25,24 @@ def weight_by_eye_outline(level: Level) -> Level:
     """The operator's values, raised within the outline of an eye and removed far from any."""
     outline = _outline(level)
     values = (level.values + OUTLINE_WEIGHT * outline) * (outline > MIN_OUTLINE)
-    return Level(level.patch, values.astype(np.float32))
+    return replace(level, values=values)
 
 
 def _outline(level: Level) -> Floats:
     """For each pixel, the share of an eye's outline that lies around an iris there, 0 to 1."""
     luma = level.patch.luma
     half = shrink(luma, 2)
-    votes = np.abs(edge_votes(half, 0.6, MARGIN))  # a lid may be darker or brighter than the eye
-    height, width = half.shape
-    best = np.zeros(half.shape, np.float32)
+    votes = np.abs(coarse_votes(half, 0.6, MARGIN))  # a lid may be darker or brighter than the eye
+    (height, width), stride = half.shape, votes.shape[2]
+    flat, length = votes.astype(np.int16).reshape(len(votes), -1), height * stride - 2 * MARGIN
+    most = np.zeros(height * stride, np.int16)
     for template in _templates():
-        total = np.zeros_like(best)
+        total = np.zeros(length, np.int16)
         for direction, row, column in template.tolist():
-            total += votes[direction, row : row + height, column : column + width]
-        best = np.maximum(best, total / len(template))
+            start = row * stride + column
+            total += flat[direction % len(flat), start : start + length]
+        np.maximum(most[:length], total, out=most[:length])
+    best = most.reshape(height, stride)[:, :width] / np.float32(2 * POINTS * WHOLE_VOTE)
     # The iris may be anywhere along the opening.
     near = cv2.dilate(best, np.ones((5, 11), np.uint8))
     return np.asarray(cv2.resize(near, luma.shape[::-1]), np.float32)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from isoquality.imaging.geometry import Box, Circle, Floats, Pixels
 from isoquality.imaging.outline import Outline
+from isoquality.segmentation.classical.acceptance import is_eye
 from isoquality.segmentation.classical.lids import Lids, find_lids
 from isoquality.segmentation.classical.limbus import refined_limbus
 from isoquality.segmentation.classical.patch import (
@@ -18,11 +19,11 @@ from isoquality.segmentation.classical.patch import (
     log_of,
     median_of,
     offsets,
-    patch_of,
     sample,
     touching,
 )
-from isoquality.segmentation.classical.reflections import find_reflections, inpainted
+from isoquality.segmentation.classical.reflections import without_reflections
+from isoquality.segmentation.classical.scene import Scene
 from isoquality.segmentation.classical.texture import prediction_errors
 from isoquality.segmentation.classical.verification import VerifiedIris
 from isoquality.segmentation.pupil_edge import TracedPupil, trace_pupil
@@ -33,34 +34,38 @@ RADIUS = 64  # of the iris, while occlusions are looked for
 HALF_WIDTH, HALF_HEIGHT = 2.6, 1.5  # of the largest eye opening, in iris radii
 MIN_PUPIL_EVIDENCE = 0.2  # operator value; a dark iris in visible light may show no pupil
 DEFAULT_PUPIL_RATIO = 0.3  # of the iris radius; used when no pupil is visible
-MIN_EYE_EVIDENCE = 1.42  # of circles and lids together; most other round objects stay below
 FULL_CONFIDENCE = 1.6  # the evidence of a clear eye in near infrared
 MIN_BRIGHT_CONTRAST = 0.35  # log contrast of a reflection or a piece of lid with the iris
 MIN_DARK_CONTRAST = 0.3  # log contrast of a lash with the iris
 
 
-def segment_verified(pixels: Pixels, found: VerifiedIris, *, thorough: bool) -> Segmentation | None:
+def segment_verified(scene: Scene, found: VerifiedIris, *, thorough: bool) -> Segmentation | None:
     """`thorough` adds the fitted lids and the thresholded reflections of section 4.2.3."""
-    window = _eye_box(found.iris)
-    patch = patch_of(pixels, window, RADIUS / found.iris.radius)
+    pixels, window = scene.pixels, _eye_box(found.iris)
+    whole = scene.patch(window, RADIUS / found.iris.radius)
+    patch = whole.columns(whole.view.to_view(found.iris).box(HALF_HEIGHT + 0.1))
     box = Box.of(patch.red)
     rough, pupil = patch.view.to_view(found.iris), patch.view.to_view(found.pupil)
     pupil_visible = found.pupil_evidence > MIN_PUPIL_EVIDENCE
     if not pupil_visible:
         pupil = replace(rough, radius=DEFAULT_PUPIL_RATIO * rough.radius)
 
-    spots = find_reflections(patch, 15)
-    clean = inpainted(patch, spots & replace(rough, radius=0.9 * RADIUS).disc(box))
+    clean, spots = without_reflections(patch, 15, rough.disc(box, 0.9))
     lids = find_lids(clean, rough, pupil, by_rays=thorough)
-    if found.evidence + 2 * lids.evidence < MIN_EYE_EVIDENCE:
+    if not is_eye(whole, found, lids):
         return None
     iris = refined_limbus(clean, rough, lids)
-    labels = _occlusion_labels(
-        patch, iris, pupil, lids.opening(*offsets(rough, box)), spots & thorough
+    opening = lids.opening(*offsets(rough, box))
+    # Only lashes are looked for in the corners of the eye.
+    labels = np.full(whole.red.shape, Label.IRIS, np.uint8)
+    left = round((patch.view.left - whole.view.left) / whole.view.scale)
+    labels[:, left : left + box.right] = _occlusion_labels(
+        patch, iris, pupil, opening, spots & thorough
     )
+    labels[_lashes_on_sclera(whole, replace(iris, x=iris.x + left))] = Label.LASH
 
     window = window.within(Box.of(pixels))
-    to_image = patch.view.inverse(window)
+    to_image = whole.view.inverse(window)
     labels = to_image.resample(labels, cv2.INTER_NEAREST, cv2.BORDER_REPLICATE)
     labels *= lids.opening(*offsets(found.iris, window))
     iris, pupil, edge = patch.view.to_image(iris), patch.view.to_image(pupil), None
@@ -113,10 +118,16 @@ def _occlusion_labels(
     labels[touching(dark & opening, dilated(~opening, 4))] = Label.LASH  # a crypt touches no lid
     labels[dilated(bright)] = Label.REFLECTION
     labels[touching(bright & ~spots, ~opening)] = Label.OTHER
-    # Lashes that cross the sclera are thin and darker than it.
-    thin = cv2.morphologyEx(logs, cv2.MORPH_BLACKHAT, np.ones((1, 7), np.uint8)) > MIN_DARK_CONTRAST
-    labels[thin & ~iris.disc(box)] = Label.LASH
     return labels
+
+
+def _lashes_on_sclera(patch: Patch, iris: Circle) -> Flags:
+    """They are thin, and darker than the sclera."""
+    luma = patch.luma
+    closed = np.asarray(
+        cv2.morphologyEx(luma, cv2.MORPH_CLOSE, np.ones((1, 7), np.uint8)), np.uint8
+    )
+    return (log_of(closed) - log_of(luma) > MIN_DARK_CONTRAST) & ~iris.disc(Box.of(luma))
 
 
 def _texture_errors(patch: Patch, iris: Circle, pupil: Circle, unoccluded: Flags) -> Floats:
@@ -124,16 +135,15 @@ def _texture_errors(patch: Patch, iris: Circle, pupil: Circle, unoccluded: Flags
     shape = ceil(iris.radius - pupil.radius) + 4, ceil(2.2 * pi * iris.radius)
     x, y = grid_between(Circle(pupil.x, pupil.y, pupil.radius + 2), iris, shape)
     height, width = unoccluded.shape
-    cells = np.rint(y).astype(int).clip(0, height - 1), np.rint(x).astype(int).clip(0, width - 1)
-    errors = np.zeros(unoccluded.shape, np.float32)
-    sheet = np.atleast_3d(sample(log_of(patch.pixels), x, y))
-    errors[cells] = prediction_errors(sheet, unoccluded[cells])
-    return errors
+    cells = np.rint(y).clip(0, height - 1) * width + np.rint(x).clip(0, width - 1)
+    places, errors = cells.astype(np.intp), np.zeros(unoccluded.size, np.float32)
+    sheet = np.atleast_3d(log_of(sample(patch.pixels, x, y)))
+    errors[places] = prediction_errors(sheet, unoccluded.take(places))
+    return errors.reshape(height, width)
 
 
 def _mask(iris: Circle, pupil: Circle, labels: Pixels, window: Box) -> Pixels:
     clear = labels == Label.IRIS.value
     mask = np.where(iris.disc(window), labels, clear * np.uint8(Label.SCLERA))
-    in_pupil = pupil.disc(window)
-    mask[in_pupil] = clear[in_pupil] * np.uint8(Label.PUPIL)
+    np.copyto(mask, clear * np.uint8(Label.PUPIL), where=pupil.disc(window))
     return mask

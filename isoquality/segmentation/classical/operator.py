@@ -6,11 +6,11 @@ a strong piece of one, and the value, from -1 to 1, says how much of a circle is
 """
 
 from collections.abc import Callable
+from math import comb
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from isoquality.imaging.geometry import Box, Circle, Floats, Pixels
@@ -20,8 +20,13 @@ DIRECTIONS = 32
 ANGLES = (np.arange(DIRECTIONS) + 0.5) * (2 * np.pi / DIRECTIONS)
 HALF_STRENGTH = 0.02  # the gradient, in log grey levels per pixel, that gives half a vote
 
-# Rows average the right, bottom, left and top quarters of a circle.
-_QUARTERS = np.roll(np.repeat(np.eye(4, dtype=np.float32), 8, axis=1), -4, axis=1) / 8
+_COS, _SIN = np.cos(ANGLES), np.sin(ANGLES)
+_QUARTER_OF = (np.arange(DIRECTIONS) + 4) // 8 % 4  # right, bottom, left or top
+_QUARTERS = (np.arange(4)[:, None] == _QUARTER_OF).astype(np.float32) / 8
+# A vote is (x cos + y sin)⁵. Expanded by the binomial theorem, all directions are one product.
+_BINOMIAL = np.array([comb(5, k) * _COS ** (5 - k) * _SIN**k for k in range(6)], np.float32).T
+WHOLE_VOTE = 15  # as an integer, so that the eight votes of a quarter fit a byte
+_STRIP = 8192  # pixels whose votes stay in the cache
 
 
 class Arcs(NamedTuple):
@@ -50,45 +55,79 @@ class Operator(NamedTuple):
 
 def gradients(channels: Pixels, sigma: float) -> tuple[Floats, Floats]:
     """The x and y gradients of the log image, from the strongest channel at each pixel."""
-    values = np.atleast_3d(smoothed(log_of(channels), sigma))
-    across = np.atleast_3d(cv2.Sobel(values, cv2.CV_32F, 1, 0, scale=1 / 8))
-    down = np.atleast_3d(cv2.Sobel(values, cv2.CV_32F, 0, 1, scale=1 / 8))
-    best_across, best_down = across[..., 0], down[..., 0]
-    for channel in range(1, values.shape[2]):
-        x, y = across[..., channel], down[..., channel]
-        stronger = x * x + y * y > best_across * best_across + best_down * best_down
-        best_across, best_down = (
-            np.where(stronger, x, best_across),
-            np.where(stronger, y, best_down),
-        )
-    return best_across.astype(np.float32), best_down.astype(np.float32)
+    planes = cv2.split(channels) if channels.ndim == 3 else [channels]
+    found = []
+    for plane in planes:
+        values = smoothed(log_of(np.asarray(plane, np.uint8)), sigma)
+        found.append([cv2.Sobel(values, -1, *axis, scale=1 / 8) for axis in ((1, 0), (0, 1))])
+    across, down = found[0]
+    for x, y in found[1:]:
+        stronger = (cv2.magnitude(x, y) > cv2.magnitude(across, down)).view(np.uint8)
+        across, down = cv2.copyTo(x, stronger, across), cv2.copyTo(y, stronger, down)
+    return np.asarray(across, np.float32), np.asarray(down, np.float32)
 
 
-def edge_votes(channels: Pixels, sigma: float, margin: int = 0) -> Floats:
-    """For each of `ANGLES`, the capped gradient in that direction, padded by `margin` zeros."""
+def edge_votes(channels: Pixels, sigma: float) -> Floats:
+    """For each of `ANGLES`, the capped gradient in that direction."""
     across, down = gradients(channels, sigma)
-    size = np.sqrt(across * across + down * down) + np.float32(1e-6)
-    across, down, strength = across / size, down / size, size / (size + np.float32(HALF_STRENGTH))
-    height, width = size.shape
-    votes = np.zeros((DIRECTIONS, height + 2 * margin, width + 2 * margin), np.float32)
-    inner = votes[:, margin : margin + height, margin : margin + width]
-    for index, angle in enumerate(ANGLES[: DIRECTIONS // 2]):
-        cosine = across * np.float32(np.cos(angle)) + down * np.float32(np.sin(angle))
-        inner[index] = np.square(np.square(cosine)) * cosine * strength
-        inner[index + DIRECTIONS // 2] = -inner[index]
+    return (_BINOMIAL @ _terms(across.ravel(), down.ravel())).reshape(-1, *across.shape)
+
+
+def coarse_votes(channels: Pixels, sigma: float, margin: int) -> NDArray[np.int8]:
+    """`edge_votes` in whole steps, padded by `margin` zeros, for the first half of the angles.
+
+    The other half are their negatives.
+    """
+    across, down = gradients(channels, sigma)
+    (height, width), half = across.shape, DIRECTIONS // 2
+    votes = np.zeros((half, height + 2 * margin, width + 2 * margin), np.int8)
+    inner, rows = votes[:, margin:-margin, margin:-margin], max(1, _STRIP // width)
+    for top in range(0, height, rows):
+        terms = _terms(across[top : top + rows].ravel(), down[top : top + rows].ravel())
+        exact = WHOLE_VOTE * _BINOMIAL[:half] @ terms
+        inner[:, top : top + rows] = np.rint(exact, out=exact).reshape(half, -1, width)
     return votes
+
+
+def _terms(across: Floats, down: Floats) -> Floats:
+    """The six products of degree five of the gradient's direction, times its capped size."""
+    size = np.sqrt(across * across + down * down) + np.float32(1e-6)
+    x, y, strength = across / size, down / size, size / (size + np.float32(HALF_STRENGTH))
+    xx, yy, x, y = x * x, y * y, x * strength, y * strength
+    products = np.array([xx * xx, xx * yy, yy * yy])[:, None] * np.array([x, y])
+    return np.asarray(products.reshape(6, -1))
 
 
 def arcs_of(votes: Floats, centres: Box, radii: NDArray[np.floating]) -> Arcs:
     """The operator for circles about each pixel of `centres`. They must lie within `votes`."""
-    windows = sliding_window_view(votes, centres.shape, axis=(1, 2))
-    rows = centres.top + np.rint(np.outer(radii, np.sin(ANGLES))).astype(int)
-    columns = centres.left + np.rint(np.outer(radii, np.cos(ANGLES))).astype(int)
-    sums = [
-        _QUARTERS @ windows[np.arange(DIRECTIONS), y, x].reshape(DIRECTIONS, -1)
-        for y, x in zip(rows, columns, strict=True)
-    ]
-    return Arcs(*np.stack(sums, axis=1).reshape(4, len(radii), *centres.shape))
+    (height, width), (rows, columns) = centres.shape, _points(radii)
+    # Each row of `centres` is copied as one item, which is several times as fast.
+    length = votes.size - width + 1
+    runs = np.ndarray(length, f"V{votes.itemsize * width}", votes, strides=votes.itemsize)
+    first = np.arange(DIRECTIONS)[:, None] * votes.shape[1] + centres.top + rows
+    starts = (first[..., None] + np.arange(height)) * votes.shape[2] + centres.left
+    sums = _QUARTERS @ runs[starts + columns[..., None]].view(np.float32).reshape(DIRECTIONS, -1)
+    return Arcs(*sums.reshape(4, len(radii), height, width))
+
+
+def arcs_everywhere(votes: NDArray[np.int8], margin: int, radius: float) -> Arcs:
+    """The operator at one radius about every pixel, from `coarse_votes` with that `margin`."""
+    half, height, stride = votes.shape
+    height, flat = height - 2 * margin, votes.reshape(half, -1)
+    sums = np.zeros((4, height * stride), np.int8)
+    length, (rows, columns) = height * stride - 2 * margin, _points(np.array([radius]))
+    quarters = list(sums[:, :length])
+    starts = ((margin + rows[:, 0]) * stride + margin + columns[:, 0]).tolist()
+    for index, (start, quarter) in enumerate(zip(starts, _QUARTER_OF.tolist(), strict=True)):
+        total, add = quarters[quarter], np.add if index < half else np.subtract
+        add(total, flat[index % half, start : start + length], total)
+    inner = sums.reshape(4, height, stride)[..., : stride - 2 * margin]
+    return Arcs(*np.multiply(inner, 1 / (8 * WHOLE_VOTE), dtype=np.float32))
+
+
+def _points(radii: NDArray[np.floating]) -> NDArray[np.intp]:
+    """The rows and the columns of circles about the origin, each as angles × radii."""
+    return np.asarray(np.rint(np.multiply.outer((_SIN, _COS), radii)), np.intp)
 
 
 def best_circle(values: Floats, centres: Box, radii: NDArray[np.floating]) -> tuple[float, Circle]:

@@ -1,13 +1,14 @@
 """Part of an image at a working scale, and the array helpers that the stages share."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.imaging.geometry import Box, Circle, Floats, Pixels, shrink
+from isoquality.imaging.geometry import Box, Circle, Floats, Pixels
 from isoquality.imaging.view import View
+from isoquality.segmentation.edges import median
 
 Flags = NDArray[np.bool_]
 
@@ -39,33 +40,25 @@ class Patch:
             return self.red
         return np.asarray(cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY), np.uint8)
 
-
-def patch_of(pixels: Pixels, box: Box, zoom: float) -> Patch:
-    """`box` with `zoom` pixels per image pixel. Beyond the frame, the border is repeated."""
-    inside = box.within(Box.of(pixels))
-    part, factor = pixels[inside.slices], 1
-    while zoom * factor < 0.6 and min(part.shape[:2]) > 1:
-        part, factor = shrink(part, 2), 2 * factor
-    corner = 0.5 / zoom - 0.5
-    x, y = box.left + corner, box.top + corner
-    height, width = int(box.shape[0] * zoom), int(box.shape[1] * zoom)
-    left, top = (x - inside.left + 0.5) / factor - 0.5, (y - inside.top + 0.5) / factor - 0.5
-    of_part = View(left, top, 1, width, height, view_pixels=zoom * factor)
-    resampled = of_part.resample(part, border=cv2.BORDER_REPLICATE)
-    return Patch(np.atleast_3d(resampled), View(x, y, 1, width, height, view_pixels=zoom))
+    def columns(self, box: Box) -> "Patch":
+        """The part between the sides of `box`, which is in this patch's coordinates."""
+        left = self.view.to_image(Circle(box.left, 0, 0)).x
+        view = replace(self.view, left=left, width=box.shape[1])
+        return Patch(np.ascontiguousarray(self.pixels[:, box.left : box.right]), view)
 
 
-def log_of(pixels: Pixels) -> Floats:
+def log_of(pixels: Pixels | Floats) -> Floats:
     """Log grey levels, whose differences measure contrast at any exposure."""
-    return np.asarray(np.log(pixels.astype(np.float32) + BLACK_OFFSET), np.float32)
+    return np.log(np.add(pixels, BLACK_OFFSET, dtype=np.float32))
 
 
 def smoothed(values: Floats, sigma: float) -> Floats:
-    blurred = cv2.GaussianBlur(values, (0, 0), sigma, borderType=cv2.BORDER_REPLICATE)
+    size = 2 * round(2.5 * sigma) + 1
+    blurred = cv2.GaussianBlur(values, (size, size), sigma, borderType=cv2.BORDER_REPLICATE)
     return np.asarray(blurred, np.float32).reshape(values.shape)
 
 
-def sample(values: Floats, x: NDArray[np.floating], y: NDArray[np.floating]) -> Floats:
+def sample(values: Floats | Pixels, x: NDArray[np.floating], y: NDArray[np.floating]) -> Floats:
     """Bilinear samples at 2-D arrays of coordinates."""
     x, y = x.astype(np.float32), y.astype(np.float32)
     found = cv2.remap(values, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -82,7 +75,7 @@ def touching(flags: Flags, seeds: Flags) -> Flags:
     parts = np.asarray(numbers, np.int32)
     seeded = np.zeros(count, np.bool_)
     seeded[parts[flags & seeds]] = True
-    return np.asarray(seeded[parts])
+    return seeded.take(parts)
 
 
 def offsets(circle: Circle, box: Box) -> tuple[Floats, Floats]:
@@ -94,4 +87,4 @@ def offsets(circle: Circle, box: Box) -> tuple[Floats, Floats]:
 
 def median_of(values: Floats, where: Flags) -> float:
     """The median of the selected values; NaN, which compares false, if none is selected."""
-    return float(np.median(values[where])) if where.any() else float("nan")
+    return median(values[where]) if where.any() else float("nan")

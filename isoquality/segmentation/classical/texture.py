@@ -11,6 +11,7 @@ from isoquality.segmentation.classical.patch import Flags
 
 ALPHA = 2.7  # times the recent mean error; equation 4.12
 HISTORY = 4  # rows that the recent mean error covers
+SAMPLES = 3000  # the most cells that the model is fitted to
 DAMPING = 0.9  # makes a chain of predictions decay to the iris's mean level
 
 
@@ -19,34 +20,39 @@ def prediction_errors(sheet: Floats, unoccluded: Flags) -> Floats:
 
     The model is fitted to the `unoccluded` cells. An error is positive if the cell is too bright.
     """
-    if np.count_nonzero(unoccluded[2:]) < 100:
+    fitted = np.flatnonzero(unoccluded[2:, 1:-1])
+    if len(fitted) < 100:
         return np.zeros(unoccluded.shape, np.float32)
-    values = sheet - sheet[unoccluded].mean(axis=0)
-    known, wanted = (
-        _neighbours(values[1:-1], values[:-2])[unoccluded[2:]],
-        values[2:][unoccluded[2:]],
-    )
+    (rows, columns), fitted = unoccluded.shape, fitted[:: len(fitted) // SAMPLES + 1]
+    cells = fitted + 2 * (fitted // (columns - 2)) + 2 * columns + 1
+    planes = np.ascontiguousarray(np.moveaxis(sheet, 2, 0)).reshape(-1, rows * columns)
+    planes = planes - planes.take(cells, axis=1).mean(axis=1, keepdims=True)
+    # Three cells of the last row and one of the row before it.
+    steps = (-columns - 1, -columns, -columns + 1, -2 * columns)
+    known = np.concatenate([planes.take(cells + step, axis=1) for step in steps])
+    wanted = planes.take(cells, axis=1)
     # Equations 4.6 and 4.7, with the prior scaled to logarithms.
-    prior = 1e-4 * len(known) * np.eye(known.shape[1], dtype=np.float32)
-    model = np.linalg.solve(known.T @ known + prior, known.T @ wanted)
-    model *= DAMPING
-    recent = np.linalg.norm(wanted - known @ model, axis=1).mean()
+    prior = 1e-4 * len(cells) * np.eye(len(known), dtype=np.float32)
+    model = DAMPING * np.linalg.solve(known @ known.T + prior, known @ wanted.T).T
+    recent = float(np.linalg.norm(wanted - model @ known, axis=0).mean())
 
-    errors = np.zeros(unoccluded.shape, np.float32)
-    last = before = np.zeros_like(values[0])
-    for row, actual in enumerate(values):
-        predicted = _neighbours(last, before) @ model
-        sizes = np.linalg.norm(actual - predicted, axis=1)
+    channels = len(planes)
+    errors, mean = (
+        np.empty((rows, columns), np.float32),
+        np.full(channels, 1 / channels, np.float32),
+    )
+    neighbours = np.zeros((4 * channels, columns), np.float32)
+    left, last, right, before = np.split(neighbours, 4)
+    for row, actual in enumerate(planes.reshape(channels, rows, columns).swapaxes(0, 1)):
+        error = actual - model @ neighbours
+        sizes = np.sqrt(channels * mean @ (error * error))
         outliers = sizes > ALPHA * recent
-        errors[row, outliers] = (actual - predicted)[outliers].mean(axis=1)
-        if not outliers.all():
-            recent += (sizes[~outliers].mean() - recent) / HISTORY
+        if usual := columns - np.count_nonzero(outliers):
+            recent += (float(sizes @ ~outliers) / usual - recent) / HISTORY
+        error *= outliers
+        errors[row], before[:] = mean @ error, last
         # Replacing outliers by their predictions flags a whole occlusion, not just its edge.
-        last, before = np.where(outliers[:, None], predicted, actual), last
+        np.subtract(actual, error, out=last)
+        left[:, 1:], left[:, 0] = last[:, :-1], last[:, -1]
+        right[:, :-1], right[:, -1] = last[:, 1:], last[:, 0]
     return errors
-
-
-def _neighbours(last: Floats, before: Floats) -> Floats:
-    """Three cells of the last row and one of the row before it."""
-    sides = [np.roll(last, shift, axis=-2) for shift in (-1, 1)]
-    return np.concatenate([last, *sides, before], axis=-1)

@@ -5,7 +5,7 @@ from math import hypot
 
 import numpy as np
 
-from isoquality.imaging.geometry import Box, Circle, Pixels
+from isoquality.imaging.geometry import Box, Circle
 from isoquality.segmentation.classical.operator import (
     Operator,
     arcs_of,
@@ -17,12 +17,10 @@ from isoquality.segmentation.classical.patch import (
     Flags,
     Patch,
     dilated,
-    log_of,
-    median_of,
-    offsets,
-    patch_of,
 )
-from isoquality.segmentation.classical.reflections import find_reflections, inpainted
+from isoquality.segmentation.classical.reflections import without_reflections
+from isoquality.segmentation.classical.scene import Scene
+from isoquality.segmentation.classical.surroundings import size_prior, surroundings
 
 RADIUS = 32  # of a candidate while it is verified
 LIMBUS_RADII = np.arange(28.0, 37.0)
@@ -47,19 +45,20 @@ class VerifiedIris:
 
 
 def verify(
-    pixels: Pixels, candidate: Circle, operator: Operator, inner: VerifiedIris | None = None
+    scene: Scene, candidate: Circle, operator: Operator, inner: VerifiedIris | None = None
 ) -> VerifiedIris:
     """`inner` is an earlier candidate whose outer circle is to be taken as the pupil."""
-    patch = patch_of(pixels, candidate.box(1.5), RADIUS / candidate.radius)
-    reflections = find_reflections(patch, 9)
-    patch = inpainted(patch, reflections)
+    patch = scene.patch(candidate.box(1.5), RADIUS / candidate.radius)
     start = patch.view.to_view(candidate)
+    # Beside the iris, a narrow strip of sclera would be filled in as a reflection.
+    within = start.disc(Box.of(patch.red), 0.85) if patch.in_colour else None
+    patch, reflections = without_reflections(patch, 9, within)
     centres = around(start.x, start.y, 4)
     votes = edge_votes(operator.channels(patch), 1.5)
     if inner is not None:
         pupil_evidence, pupil = inner.whole_limbus_evidence, patch.view.to_view(inner.iris)
         # A wide pupil's own edge would outweigh the limbus beside it.
-        votes[:, replace(pupil, radius=pupil.radius + 4).disc(Box.of(patch.red))] = 0
+        votes *= ~replace(pupil, radius=pupil.radius + 4).disc(Box.of(patch.red))
     arcs = arcs_of(votes, centres, LIMBUS_RADII)
     values = operator.arcs(arcs)
     limbus_evidence, iris = best_circle(values, centres, LIMBUS_RADII)
@@ -70,21 +69,24 @@ def verify(
 
     if inner is None:
         pupil_evidence, pupil = _pupil_within(patch, iris, reflections)
+    seen = surroundings(patch, [iris], [pupil])
     gap = iris.radius - pupil.radius - hypot(iris.x - pupil.x, iris.y - pupil.y)
-    pupil_evidence *= min(1, _pupil_contrast(patch, iris, pupil) / CLEAR_PUPIL)
+    pupil_evidence *= min(1, float(seen.pupil_contrast()[0]) / CLEAR_PUPIL)
     pupil_evidence *= min(1, max(0, gap) / DISTINCT_EDGES) * min(
         1, max(0, limbus_evidence) / FAINT_LIMBUS
     )
 
-    # Lids cut an iris, so a whole dark circle is more likely a pupil than a limbus.
-    evidence = (
-        min(limbus_evidence, WHOLE_CIRCLE)
-        + 0.4 * pupil_evidence
-        + 4 * max(0, pupil_evidence - WHOLE_CIRCLE)
-    )
-    evidence += _iris_likeness(patch, iris, pupil)
-    if not patch.in_colour:  # near infrared always shows a pupil
-        evidence -= max(0, FAINT_PUPIL - pupil_evidence)
+    if patch.in_colour:
+        right, bottom, left, _ = (float(arc.flat[values.argmax()]) for arc in arcs)
+        evidence = 0.15 * max(left, right) + 0.45 * min(left, right) + 0.4 * bottom
+        evidence += 0.45 * pupil_evidence + 0.4 * max(0, pupil_evidence - 0.6)
+        evidence += float(seen.colour_likeness()[0]) + _glint(reflections, iris)
+        evidence += size_prior(patch.view.to_image(iris).radius, max(scene.pixels.shape))
+    else:
+        # Lids cut an iris, so a whole dark circle is more likely a pupil than a limbus.
+        evidence = min(limbus_evidence, WHOLE_CIRCLE) + float(seen.grey_likeness()[0])
+        evidence += 0.4 * pupil_evidence + 4 * max(0, pupil_evidence - WHOLE_CIRCLE)
+        evidence -= max(0, FAINT_PUPIL - pupil_evidence)  # near infrared always shows a pupil
     whole = float(arcs.whole().max())
     return VerifiedIris(
         patch.view.to_image(iris),
@@ -98,10 +100,12 @@ def verify(
 
 def _pupil_within(patch: Patch, iris: Circle, reflections: Flags) -> tuple[float, Circle]:
     """The whole-circle operator in the red channel, where a pupil shows best."""
+    box = around(iris.x, iris.y, 5 + int(PUPIL_RADII[-1]) + 3).within(Box.of(reflections))
     centres = around(iris.x, iris.y, 5)
-    votes = edge_votes(patch.red, 0.9)
-    votes[:, dilated(reflections)] = 0.3  # a neutral vote where a reflection hides the edge
-    values = arcs_of(votes, centres, PUPIL_RADII).whole()
+    votes = edge_votes(patch.red[box.slices], 0.9)
+    # A neutral vote where a reflection hides the edge.
+    votes.reshape(len(votes), -1)[:, np.flatnonzero(dilated(reflections)[box.slices])] = 0.3
+    values = arcs_of(votes, centres.relative_to(box), PUPIL_RADII).whole()
     off_centre = np.sqrt(iris.squared_distances(centres)) / iris.radius
     ratios = (PUPIL_RADII[:, None, None] / iris.radius).astype(np.float32)
     # A few pixels of noise make a tiny circle, so one must be clearer to win.
@@ -110,27 +114,9 @@ def _pupil_within(patch: Patch, iris: Circle, reflections: Flags) -> tuple[float
     return best_circle(values, centres, PUPIL_RADII)
 
 
-def _pupil_contrast(patch: Patch, iris: Circle, pupil: Circle) -> float:
-    """How much darker the pupil is than the iris to its left and to its right (4.2.2)."""
-    logs, box = log_of(patch.red), Box.of(patch.red)
-    x, y = offsets(pupil, box)
-    beside = iris.disc(box) & (np.abs(y - 0.2) < 0.6) & (x * x + y * y > 1.15**2)
-    inside = median_of(logs, pupil.disc(box))
-    contrasts = [median_of(logs, beside & side) - inside for side in (x < 0, x > 0)]
-    return min(contrasts) if all(contrast > 0 for contrast in contrasts) else 0.0
-
-
-def _iris_likeness(patch: Patch, iris: Circle, pupil: Circle) -> float:
-    """Up to about 0.3 if the ring is even, and darker than what lies on both sides of it."""
-    logs, box = log_of(patch.blue), Box.of(patch.blue)
-    x, y = offsets(iris, box)
-    distance, band = np.sqrt(x * x + y * y), (y > -0.3) & (y < 0.55)
-    ring = band & (distance < 0.9) & ~Circle(pupil.x, pupil.y, pupil.radius + 2).disc(box)
-    sclera = band & (distance > 1.08) & (distance < 1.3)
-    contrasts = np.nan_to_num(
-        [median_of(logs, sclera & side) - median_of(logs, ring & side) for side in (x < 0, x > 0)]
+def _glint(reflections: Flags, iris: Circle) -> float:
+    """A cornea mirrors some light. Many bright spots are more likely a pattern."""
+    share = np.count_nonzero(reflections & iris.disc(Box.of(reflections), 0.8)) / (
+        2 * iris.radius**2
     )
-    darkest, brightest = np.percentile(logs[ring], [15, 85]) if ring.any() else (0, 1)
-    # In near infrared the sclera is hardly brighter than the iris; in visible light it is.
-    strong = (0.2 if patch.in_colour else 0.08) * min(contrasts.mean(), 1)
-    return float(strong + 0.7 * contrasts.min().clip(-0.2, 0.1) - 0.2 * (brightest - darkest))
+    return 0.14 - 1.2 * min(share, 0.1) if share else 0.0
