@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from isoquality.all_in_focus.alignment import Warp, movement, overlap, warped
+from isoquality.all_in_focus.alignment import Warp, at_scale, movement, overlap, warped
 from isoquality.errors import ImageError
 from isoquality.imaging.geometry import Floats, Pixels
 from isoquality.imaging.image import Image, Source, load_image, load_levels, name_of
@@ -20,6 +20,7 @@ NOISE_ENERGY = 0.02  # in grey levels squared; frames with much less count as eq
 MIN_EXPOSURE_CHANGE = 0.02  # logarithm; blur alone changes a frame's mean by less
 MAX_EXPOSURE_CHANGE = 1.0  # logarithm; correcting a larger change would amplify noise
 OUT_OF_VIEW = -1e4  # the log weight of pixels that a frame does not cover
+LUMA = (0.299, 0.587, 0.114)  # of red, green and blue, as in `Image.grey`
 STRIP_ROWS = 32  # blended at a time, which keeps the intermediate arrays in the cache
 
 
@@ -104,21 +105,22 @@ def fuse(
     blend, first, depths, notes = _Blend(), None, None, []
     for index, (image, warp) in enumerate(_aligned(sources, align, bit_depth)):
         first, shape = first or image, image.grey.shape
-        seen = overlap(shape, warp) > 0
-        gain = _exposure_gain(first, image, warp, seen)
+        seen = overlap(shape, warp)
+        pixels = np.atleast_3d(image.grey if image.rgb is None else image.rgb).astype(np.float32)
+        pixels = warped(pixels, warp, cv2.INTER_CUBIC)
+        if (gain := _exposure_gain(first, pixels, seen)) != 1:
+            pixels *= gain
         energy = _detail_energy(image, gain)
         if depth_map is None:
-            log_weights = _by_sharpness(warped(energy, warp))
+            log_weights = _by_sharpness(energy, warp)
         else:
             depths = _depths(depth_map, len(sources), shape) if depths is None else depths
             log_weights = _by_depth(depths, index)
-        notes.append((image.name, float(np.sqrt(energy.mean())), _furthest_move(shape, warp)))
+        notes.append((image.name, cv2.mean(energy)[0] ** 0.5, _furthest_move(shape, warp)))
         log_weights[~seen] += OUT_OF_VIEW
-        pixels = np.atleast_3d(image.grey if image.rgb is None else image.rgb) * np.float32(gain)
-        pixels = warped(pixels, warp, cv2.INTER_LANCZOS4)
         blend.add(pixels, log_weights, index)
         del energy, log_weights, pixels  # free them before the next frame is loaded
-    shares = np.bincount(blend.winner.ravel(), minlength=len(notes)) / blend.winner.size
+    shares = [np.count_nonzero(blend.winner == n) / blend.winner.size for n in range(len(notes))]
     frames = (
         Frame(name, focus, float(share), moved)
         for (name, focus, moved), share in zip(notes, shares, strict=True)
@@ -158,24 +160,32 @@ def _furthest_move(shape: tuple[int, ...], warp: Warp) -> float:
     return float(np.linalg.norm(warp @ corners - corners, axis=0).max())
 
 
-def _exposure_gain(first: Image, image: Image, warp: Warp, seen: NDArray[np.bool_]) -> float:
-    """The gain that matches a frame's brightness to the first frame's."""
-    own = warped(image.grey.astype(np.float32), warp)[seen].sum(dtype=np.float64)
-    gain = float((first.grey[seen].sum() + 1) / (own + 1))
+def _exposure_gain(first: Image, pixels: Floats, seen: NDArray[np.bool_]) -> float:
+    """The gain that matches an aligned frame's brightness to the first frame's."""
+    wanted, own = (cv2.mean(each, seen.view(np.uint8)) for each in (first.grey, pixels))
+    level = own[0] if pixels.shape[2] == 1 else float(np.dot(LUMA, own[:3]))
+    gain = (wanted[0] + 1e-6) / (max(level, 0) + 1e-6)
     return gain if MIN_EXPOSURE_CHANGE < abs(np.log(gain)) < MAX_EXPOSURE_CHANGE else 1.0
 
 
 def _detail_energy(image: Image, gain: float) -> Floats:
     """The squared Laplacian, of an image smoothed just enough to hold noise down."""
     smooth = cv2.GaussianBlur(image.grey.astype(np.float32), (0, 0), 0.8)
-    return np.square(cv2.Laplacian(smooth, cv2.CV_32F, scale=gain), dtype=np.float32)
+    detail = np.asarray(cv2.Laplacian(smooth, cv2.CV_32F, scale=gain), np.float32)
+    return np.square(detail, out=detail)
 
 
-def _by_sharpness(energy: Floats) -> Floats:
-    sigma = max(2.0, WINDOW * max(energy.shape))
+def _by_sharpness(energy: Floats, warp: Warp) -> Floats:
+    """Log weights in the first frame's view. They are smooth, so they are found at a small size."""
+    (height, width), sigma = energy.shape, max(2.0, WINDOW * max(energy.shape))
+    factor = max(1, min(int(sigma / 3), height // 8, width // 8))
+    whole = cv2.copyMakeBorder(energy, 0, -height % factor, 0, -width % factor, cv2.BORDER_REFLECT)
+    small = cv2.resize(whole, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
+    energy, sigma = warped(np.asarray(small, np.float32), at_scale(warp, factor)), sigma / factor
     # The wider window stops a blurred glint's halo from counting as detail beside the glint.
     local = _averaged(energy, sigma) + 0.1 * _averaged(energy, 3 * sigma)
-    return SELECTIVITY * _averaged(np.log(np.maximum(local, 0) + NOISE_ENERGY), sigma / 2)
+    weights = SELECTIVITY * _averaged(np.log(np.maximum(local, 0) + NOISE_ENERGY), sigma / 2)
+    return np.asarray(cv2.resize(weights, whole.shape[::-1]), np.float32)[:height, :width]
 
 
 def _averaged(values: Floats, sigma: float) -> Floats:
@@ -231,10 +241,18 @@ class _Blend:
             before, given = self._largest[rows], log_weights[rows]
             largest = np.maximum(before, given)
             old, new = np.exp(before - largest), np.exp(given - largest)
-            self._total[rows] = self._total[rows] * old[..., None] + pixels[rows] * new[..., None]
+            total, added = self._total[rows], pixels[rows]
+            total *= _per_channel(old, total)
+            total += added * _per_channel(new, added)
             self._weights[rows] = self._weights[rows] * old + new
-            self.winner[rows][given > before] = index
+            np.copyto(self.winner[rows], index, where=given > before)
             self._largest[rows] = largest
 
     def result(self) -> Pixels:
-        return np.asarray(np.rint(self._total / self._weights[..., None]).clip(0, 255), np.uint8)
+        weights = _per_channel(self._weights, self._total)
+        return np.asarray(cv2.divide(self._total, weights, dtype=cv2.CV_8U), np.uint8)
+
+
+def _per_channel(weights: Floats, pixels: Floats) -> Floats:
+    """Repeated for each channel, since numpy broadcasts slowly along so short an axis."""
+    return np.asarray(cv2.merge([weights] * pixels.shape[2]), np.float32).reshape(pixels.shape)
