@@ -79,6 +79,33 @@ def test_a_probe_is_not_in_its_own_dictionary():
     assert left_out == pytest.approx(gallery("lbp-src", [0]).distances(template("lbp-src", 0, 0)))
 
 
+@pytest.mark.parametrize("kind", [sparse.IRIS, sparse.PERIOCULAR], ids=lambda kind: kind.name)
+def test_a_similarity_is_the_cosine_at_the_best_moves(kind):
+    rng = np.random.default_rng(0)
+    cells = rng.uniform(-1, 1, (7, *kind.shape))
+    cells[2:] = (cells[2:] + np.roll(cells[0], 1, axis=1)) / 2
+    packed = [kind.packed(each) for each in cells]
+    stacked = {name: np.stack([each[name] for each in packed]) for name in kind.layout}
+    grids, chosen = stacked[kind.name].astype(float), np.array([6, 2, 3, 5, 4])
+    (rows, columns, _), (high, wide), (down, across) = kind.shape, kind.tile, kind.reach
+
+    def cosine(probe, other):
+        margins = (down, down), (across, across), (0, 0)
+        padded = np.pad(probe, margins, "wrap" if kind.wraps else "constant")
+        moves = np.empty((2 * down + 1, 2 * across + 1, rows // high, columns // wide))
+        for y, x in np.ndindex(moves.shape[:2]):
+            each = padded[y : y + rows, x : x + columns] * other
+            moves[y, x] = each.reshape(rows // high, high, columns // wide, -1).sum(axis=(1, 3))
+        slack = [2 * each + 1 for each in kind.slack]
+        near = np.lib.stride_tricks.sliding_window_view(moves, slack, axis=(0, 1))
+        best = near.max(axis=(4, 5)).sum(axis=(2, 3)).max()
+        return best / np.linalg.norm(probe) / np.linalg.norm(other)
+
+    found = kind.similarities({name: each[:2] for name, each in stacked.items()}, stacked, chosen)
+    expected = [[cosine(probe, other) for other in grids[chosen]] for probe in grids[:2]]
+    assert found == pytest.approx(np.array(expected), abs=1e-5)
+
+
 def test_the_sparse_code_solves_the_lasso():
     atoms = np.random.default_rng(0).normal(size=(6, 40)) / 40**0.5
     probe = 0.7 * atoms[1] + 0.4 * atoms[4]

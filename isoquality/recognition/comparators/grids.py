@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
 from isoquality.imaging.geometry import Floats
 from isoquality.recognition.comparators.registry import Features, Indices
@@ -44,39 +43,40 @@ class GridKind:
 
     def similarities(self, probes: Features, references: Features, chosen: Indices) -> Floats:
         """Cosines, as probes × `chosen`. Both sets of features are stacked along a first axis."""
-        count = len(probes[self.name])
-        moved = self._moved_tiles(probes[self.name])
+        from isoquality.recognition.comparators.tile_products import tile_products
+
+        (rows, _, depth), (high, wide), (down, across) = self.shape, self.tile, self.reach
+        count, moves = len(probes[self.name]), (2 * down + 1, 2 * across + 1)
+        padded = self._padded(probes[self.name]).reshape(count, rows + 2 * down, -1)
+        grids = references[self.name].reshape(len(references[self.name]), rows, -1)
         energy = probes[self._energy].reshape(count, -1).astype(np.float32)
         found = np.empty((count, len(chosen)), np.float32)
         for start in range(0, len(chosen), BATCH_SIZE):
             some = chosen[start : start + BATCH_SIZE]
-            products = self._best_fit(moved @ self._tiles(references[self.name][some]), count)
+            products = tile_products(padded, grids, some, (high, wide * depth), moves, depth)
             other = references[self._energy][some].reshape(len(some), -1).astype(np.float32)
             shared = (energy @ np.sign(other).T) * (np.sign(energy) @ other.T)
             whole = np.outer(energy.sum(axis=1), other.sum(axis=1))
             scale = np.sqrt(shared**OVERLAP_POWER * whole ** (1 - OVERLAP_POWER))
-            found[:, start : start + BATCH_SIZE] = products / np.where(scale > 0, scale, np.nan)
+            scale[scale == 0] = np.nan
+            found[:, start : start + BATCH_SIZE] = self._best_fit(products) / scale
         return found.clip(0, 1)
 
-    def _tiles(self, grids: np.ndarray) -> Floats:
-        """Tiles × values × grids."""
-        (rows, columns, depth), (high, wide) = self.shape, self.tile
-        split = grids.reshape(len(grids), rows // high, high, columns // wide, wide * depth)
-        tiles = np.ascontiguousarray(split.transpose(1, 3, 0, 2, 4), np.float32)
-        return tiles.reshape(-1, len(grids), high * wide * depth).transpose(0, 2, 1)
-
-    def _moved_tiles(self, grids: np.ndarray) -> Floats:
-        """Tiles × (moves down, moves across, grids) × values."""
+    def _padded(self, grids: NDArray[np.int8]) -> NDArray[np.int8]:
         (rows, columns, depth), (down, across) = self.shape, self.reach
-        margins = ((0, 0), (down, down), (across, across), (0, 0))
-        padded = np.pad(grids, margins, "wrap" if self.wraps else "constant")
-        moves = sliding_window_view(padded, (rows, columns), axis=(1, 2))
-        moves = moves.transpose(1, 2, 0, 4, 5, 3)
-        return self._tiles(moves.reshape(-1, rows, columns, depth)).transpose(0, 2, 1)
+        padded = np.zeros((len(grids), rows + 2 * down, columns + 2 * across, depth), np.int8)
+        inner = padded[:, down : down + rows]
+        inner[:, :, across:-across] = grids
+        if self.wraps:
+            inner[:, :, :across], inner[:, :, -across:] = (
+                grids[:, :, -across:],
+                grids[:, :, :across],
+            )
+        return padded
 
-    def _best_fit(self, products: Floats, count: int) -> Floats:
-        moves = [2 * reach + 1 for reach in self.reach]
-        products = products.reshape(len(products), *moves, count, -1)
-        for axis, slack in enumerate(self.slack, start=1):
-            products = sliding_window_view(products, 2 * slack + 1, axis=axis).max(axis=-1)
-        return np.asarray(products.sum(axis=0).max(axis=(0, 1)))
+    def _best_fit(self, products: NDArray[np.int32]) -> NDArray[np.int32]:
+        for _ in range(2 * self.slack[0]):
+            products = np.maximum(products[:, :, 1:], products[:, :, :-1])
+        for _ in range(2 * self.slack[1]):
+            products = np.maximum(products[:, :, :, 1:], products[:, :, :, :-1])
+        return np.asarray(products.sum(axis=0, dtype=np.int32).max(axis=(1, 2)))
