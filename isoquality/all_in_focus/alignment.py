@@ -17,6 +17,7 @@ STRIDE = 2  # pixels between the points that are compared; after smoothing, more
 MIN_CORRELATION = 0.7
 MIN_GAIN = 0.05  # a warp is used only if it removes this fraction of the mismatch
 _SPREAD = np.diag([STRIDE, STRIDE, 1.0])
+_ALL = np.empty((0, 0), np.uint8)  # no mask
 _STOP = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 30, 1e-6)
 
 
@@ -88,10 +89,10 @@ def _refined(fixed: Floats, moved: Floats, start: Warp) -> Warp:
     points = np.ascontiguousarray(fixed[::STRIDE, ::STRIDE])
     guess = (start @ _SPREAD)[:2].astype(np.float32)
     try:
-        _, found = cv2.findTransformECC(points, moved, guess, cv2.MOTION_AFFINE, _STOP, None, 1)
+        _, found = cv2.findTransformECC(points, moved, guess, cv2.MOTION_AFFINE, _STOP, _ALL, 1)
     except cv2.error:  # no convergence; the caller checks the correlation
         return start
-    return np.vstack([found, [0, 0, 1]]) @ np.linalg.inv(_SPREAD)
+    return np.asarray(np.vstack([found, [0, 0, 1]]) @ np.linalg.inv(_SPREAD))
 
 
 def _correlation(fixed: Floats, moved: Floats, warp: Warp) -> float:
