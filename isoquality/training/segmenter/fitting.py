@@ -1,6 +1,8 @@
 """Gradient descent for either network."""
 
 import logging
+import math
+import time
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,9 +26,20 @@ def fit(
     steps: int,
     rng: np.random.Generator,
     progress: Progress,
+    *,
+    peak_rate: float = _RATE,
+    device: str = "cpu",
+    seconds: float = math.inf,
 ) -> None:
-    """Muon on the inner kernels, which converges in fewer steps than Adam; AdamW on the rest."""
-    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    """Muon on the inner kernels, which converges in fewer steps than Adam; AdamW on the rest.
+
+    If the steps would take more than `seconds`, the same schedule runs in fewer.
+    """
+    # A processor without bfloat16 emulates it, many times slower than it does float32.
+    halved = device == "cpu" and any(
+        has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name
+    )
+    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     kernels = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 16]
     others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
     # Muon takes matrices. These are views, so its updates reach the kernels.
@@ -35,11 +48,14 @@ def fit(
         torch.optim.Muon(matrices, _RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, _RATE, betas=(0.9, 0.98), weight_decay=0.0),
     )
-    name, losses = type(network).__name__.lower(), []
+    name, losses, start = type(network).__name__.lower(), [], time.monotonic()
     for number in progress(range(steps), steps, f"Training the {name}"):
-        rate = _RATE * min((number + 1) / 60, 1.0, (1 - number / steps) / 0.8)
-        arrays = map(torch.from_numpy, batch(pools, sampler, _BATCH, rng))
-        with torch.autocast("cpu", torch.bfloat16):
+        if (done := max(number / steps, (time.monotonic() - start) / seconds)) >= 1:
+            _log.info("%s: stopped at its time limit, after %d steps", name, number)
+            break
+        rate = peak_rate * min((number + 1) / 60, 1.0, (1 - done) / 0.8)
+        arrays = [torch.from_numpy(a).to(device) for a in batch(pools, sampler, _BATCH, rng)]
+        with torch.autocast("cpu", torch.bfloat16, halved):
             loss = network.loss(*arrays)
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
@@ -54,6 +70,7 @@ def fit(
         if (number + 1) % _LOG_EVERY == 0:
             recent = np.mean(losses[-_LOG_EVERY:])
             _log.info("%s: step %d of %d, loss %.4f", name, number + 1, steps, recent)
+    network.cpu()
 
 
 def _flat(kernel: torch.Tensor) -> torch.Tensor:

@@ -125,7 +125,10 @@ def _circles(covers: Tensor) -> Tensor:
     """Centroid and equal-area radius of each disc, in crop pixels."""
     across, down = covers.sum(2), covers.sum(3)
     area = across.sum(2) + 1e-2
-    x, y = ((side * torch.arange(side.shape[2])).sum(2) / area for side in (across, down))
+    x, y = (
+        (side * torch.arange(side.shape[2], device=side.device)).sum(2) / area
+        for side in (across, down)
+    )
     return 2 * torch.stack([x, y, (area / torch.pi).sqrt()], dim=2)
 
 

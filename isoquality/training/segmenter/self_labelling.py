@@ -60,8 +60,8 @@ def _predict(segmenter: NeuralSegmenter, grey: Pixels, near: Circle) -> Example 
     )
 
 
-def _label(
-    segmenter: NeuralSegmenter, grey: Pixels, near: Circle, agreement: float
+def consistent_label(
+    segmenter: NeuralSegmenter, grey: Pixels, near: Circle, agreement: float = _MIN_AGREEMENT
 ) -> Example | None:
     """Average the networks' predictions for an image and its mirror image."""
     last = grey.shape[1] - 1
@@ -96,7 +96,7 @@ def self_labelled(
         for path in group:
             grey = load_image(path).grey
             found = segmenter.find(grey)
-            example = _label(segmenter, grey, found[0].iris, _MIN_AGREEMENT) if found else None
+            example = consistent_label(segmenter, grey, found[0].iris) if found else None
             if example is not None:
                 labelled.append((found[0].iris.radius, example))
         usual = np.median([radius for radius, _ in labelled] or [1])
@@ -110,7 +110,7 @@ def box_labelled(segmenter: NeuralSegmenter, image: Image, boxes: list[Box]) -> 
     for whole_box in boxes:
         near = circle_in(whole_box).box(9).within(Box.of(image.grey))
         box = whole_box.relative_to(near)
-        example = _label(segmenter, image.grey[near.slices].copy(), circle_in(box), 0.7)
+        example = consistent_label(segmenter, image.grey[near.slices].copy(), circle_in(box), 0.7)
         if (
             example is None
             or box_overlap(seen := box_of(_visible_iris(example)), box) < _MIN_BOX_OVERLAP
