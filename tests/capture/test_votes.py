@@ -34,6 +34,8 @@ def enrol(script, frames=None):
         ("XX.XX", []),
         ("XXXX.", []),
         ("XX?.XX", []),
+        ("?XX", []),  # a frame too poor to tell is no way around the frames that follow
+        ("??", [1, 2]),
         ("X..XX..XX", []),
         ("XXXXX...", [6, 7, 8]),  # taken off
         ("...XXXXX", [1, 2, 3]),  # put on

@@ -32,7 +32,7 @@ class Candidate:
     frame: Frame
     result: Assessment
     located: Located
-    runs: dict[str, Run | None] = field(default_factory=dict)  # by detector
+    runs: dict[str, Run] = field(default_factory=dict)  # by detector
 
     @property
     def quality(self) -> tuple[float, float]:
@@ -91,9 +91,7 @@ class Ranking:
 
     def to_advise(self, candidate: Candidate) -> list[Reason]:
         """As `reasons`, but from its second frame without an alarm a person is told no more."""
-        quiet = {
-            name for name, run in candidate.runs.items() if run and not run.alarm and run.length > 1
-        }
+        quiet = {name for name, run in candidate.runs.items() if not run.alarm and run.length > 1}
         return [reason for reason in self.reasons(candidate) if reason.code not in quiet]
 
     def overruled(self, candidate: Candidate) -> list[str]:

@@ -23,17 +23,19 @@ class Vote:
     """One detector's answers for one eye, in constant memory."""
 
     def __init__(self) -> None:
-        self.run: Run | None = None
+        self.run = Run(alarm=False)  # empty until the first answer
         self._previous: Run | None = None
         self._alarms = self._answers = 0
 
-    def add(self, alarm: bool | None) -> Run | None:
-        """Count an answer, and return its run. An abstention joins the current run uncounted."""
+    def add(self, alarm: bool | None) -> Run:
+        """Count an answer, and return its run. An abstention joins the current or first run."""
         if alarm is None:
             return self.run
-        if self.run is None or self.run.alarm != alarm:
+        if not self.run.length:
+            self.run.alarm = alarm
+        elif self.run.alarm != alarm:
             self._previous = self.run
-            self.run = Run(alarm, before=self.run.length if self.run else 0)
+            self.run = Run(alarm, before=self.run.length)
         self.run.length += 1
         if self._previous:
             self._previous.after += 1
@@ -41,9 +43,9 @@ class Vote:
         self._answers += 1
         return self.run
 
-    def present(self, run: Run | None) -> bool:
+    def present(self, run: Run) -> bool:
         """Whether the thing was there during `run`, by all answers so far. A tie counts as yes."""
-        if run is None:
+        if not run.length:
             return False
         rare, neighbours = 2 * self._alarms < self._answers, run.before + run.after
         if run.alarm:
@@ -53,7 +55,7 @@ class Vote:
     @property
     def settled(self) -> bool:
         """Whether more of the same answer would change no decision."""
-        return self.run is None or self.run.length >= (
+        return not self.run.length or self.run.length >= (
             _MIN_RUN if self.run.alarm else self._run_needed
         )
 
