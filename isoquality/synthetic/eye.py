@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from isoquality.imaging.geometry import Circle
+from isoquality.synthetic.lenses import Lens
 
 _CENTRED = Circle(320.0, 240.0, 105.0)
 
@@ -91,6 +92,8 @@ class Eye:
     lifelike : bool
         Whether to draw a face of any age and shape, with thick lids, shadows, wrinkles and
         reflections of the room. The grey levels then hold only roughly.
+    lens : Lens, optional
+        A contact lens, clear or printed. The segmentation is that of the eye behind it.
     """
 
     width: int = 640
@@ -131,3 +134,4 @@ class Eye:
     noise: float = 1.5
 
     lifelike: bool = False
+    lens: Lens | None = None

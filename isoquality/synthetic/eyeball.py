@@ -10,6 +10,7 @@ from isoquality.segmentation.result import Label
 from isoquality.synthetic.anatomy import unroll
 from isoquality.synthetic.eye import Eye, Glint
 from isoquality.synthetic.fields import blend, bump, smooth_noise, step
+from isoquality.synthetic.lenses.wearing import wear
 
 _SATURATING = 420.0  # grey levels that a full glint adds
 _HIDING_STRENGTH = 0.3  # a weaker reflection leaves the iris usable
@@ -46,6 +47,8 @@ def draw_iris(
         sclera[box.slices] = blend(sclera[box.slices], globe, ramp * ramp * (3 - 2 * ramp))
         labels[box.slices][in_iris >= 0] = Label.IRIS
         labels[box.slices][in_pupil >= 0] = Label.PUPIL
+    if eye.lens:
+        sclera[:] = wear(sclera, eye.lens, eye.iris, eye.iris_level)
     return labels
 
 
