@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from isoquality.assessment.columns import columns, detector_columns
 from isoquality.detectors import Detection, Detector, Presence
+from isoquality.detectors.lenses import LensDetector
 from isoquality.errors import SettingsError
 from isoquality.glasses.vote import GlassesVote
 from isoquality.imaging.image import Image
+from isoquality.metrics import Measurements
 from isoquality.policy import reason_codes
 from isoquality.segmentation import Segmentation
 
@@ -21,12 +23,19 @@ class Detections(NamedTuple):
 
 
 def run_detectors(
-    detectors: Iterable[Detector], image: Image, segmentation: Segmentation | None
+    detectors: Iterable[Detector | LensDetector],
+    image: Image,
+    segmentation: Segmentation | None,
+    measurements: Measurements,
 ) -> Detections:
     answers, errors = {}, {}
+    answer: Presence
     for detector in detectors:
         try:
-            answer = detector.detect(image, segmentation)
+            if isinstance(detector, LensDetector):
+                answer = detector.detect(image, segmentation, measurements.values())
+            else:
+                answer = detector.detect(image, segmentation)
             if not isinstance(answer, Detection) and not isinstance(detector, GlassesVote):
                 raise TypeError(f"expected a Detection, not {type(answer).__name__}")
         except Exception as error:
@@ -37,7 +46,7 @@ def run_detectors(
 
 def check_detectors(detectors: Sequence[Detector]) -> None:
     """Raise unless each is a `Detector` whose name can serve as a reason code and a column."""
-    taken = {*reason_codes(), *columns()} if detectors else set()
+    taken = {*reason_codes(), *columns()} - {LensDetector.name} if detectors else set()
     for detector in detectors:
         if isinstance(detector, type) or not isinstance(detector, Detector):
             raise SettingsError(

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from isoquality._util.parameters import parameter
 from isoquality.detectors import Detector
+from isoquality.detectors.lenses import LensDetector
 from isoquality.errors import SettingsError
 from isoquality.glasses import GlassesDetectors
 from isoquality.glasses.vote import GlassesVote
@@ -57,7 +58,7 @@ class Stages:
     """Everything that the pipeline needs, loaded once."""
 
     segment: SegmentationStage
-    detectors: tuple[Detector, ...]
+    detectors: tuple[Detector | LensDetector, ...]
     scorer: Scorer | None
     policy: Policy
     models_version: str
@@ -100,11 +101,16 @@ def load_segmentation_stage(segmenter: SegmenterChoice, models: str | None) -> S
 def load_stages(
     policy: Policy, segmenter: SegmenterChoice, models: str | None, own: Sequence[Detector]
 ) -> Stages:
-    """`own` are the user's detectors, which reject unless the policy has a rule for them."""
+    """`own` are the user's detectors, which reject unless the policy has a rule for them.
+
+    One that has the lens detector's name takes its place.
+    """
     segment = load_segmentation_stage(segmenter, models)
-    glasses, scorer, version = (_load_once if _is_shipped(models) else _load)(models)
+    glasses, lenses, scorer, version = (_load_once if _is_shipped(models) else _load)(models)
     rule, advice = policy.glasses, reason_codes()["glasses"]["present"]
-    detectors = (GlassesVote(glasses, rule.fusion, rule.detectors, advice), *own)
+    vote = GlassesVote(glasses, rule.fusion, rule.detectors, advice)
+    replaced = any(detector.name == lenses.name for detector in own)
+    detectors: tuple[Detector | LensDetector, ...] = (vote, *([] if replaced else [lenses]), *own)
     available = {detector.name for detector in detectors}
     for name, wanted in policy.detectors.items():
         if name not in available and wanted.action != "off":
@@ -129,11 +135,11 @@ def _load_roll(folder: str | None) -> RollEstimator | None:
     return None if folder == NO_MODELS else RollEstimator(Models(folder))
 
 
-def _load(folder: str | None) -> tuple[GlassesDetectors, Scorer | None, str]:
+def _load(folder: str | None) -> tuple[GlassesDetectors, LensDetector, Scorer | None, str]:
     if folder == NO_MODELS:
-        return GlassesDetectors(None), None, NO_MODELS
+        return GlassesDetectors(None), LensDetector(None), None, NO_MODELS
     models = Models(folder)
-    return GlassesDetectors(models), Scorer(models), models.version
+    return GlassesDetectors(models), LensDetector(models), Scorer(models), models.version
 
 
 _load_segmenter_once, _load_roll_once = cache(_load_segmenter), cache(_load_roll)

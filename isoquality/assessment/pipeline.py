@@ -39,7 +39,7 @@ def _analyse(
     image: Image, segmentation: Segmentation | None, stages: Stages, cropped: bool
 ) -> Analysis:
     measurements = measure_checked(image.grey, segmentation, image.masked)
-    detections = run_detectors(stages.detectors, image, segmentation)
+    detections = run_detectors(stages.detectors, image, segmentation, measurements)
     score = stages.scorer.score(measurements) if stages.scorer else None
     observations = observe(image, segmentation, measurements, detections, score, stages, cropped)
     verdict = judge(observations, stages.policy)

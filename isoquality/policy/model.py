@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from isoquality._util.settings import Range, Settings, suggestion
+from isoquality.detectors import lenses
 from isoquality.glasses import DETECTORS, DetectorName, FusionRule
 from isoquality.policy.advice import MEASURES, advice_catalogue, own_advice, reason_codes
 
@@ -161,6 +162,8 @@ class Policy(Settings):
         rules["glasses"]["advice"] = (
             rules["glasses"].pop("advice", None) or reason_codes()["glasses"]["present"]
         )
+        if lens := rules["detectors"].get(lenses.NAME):
+            lens["advice"] = lens.get("advice") or reason_codes()[lenses.NAME]["present"]
         if not self.detectors:  # so that the digest of a stored policy stays as it was
             del rules["detectors"]
         names = [name for name in reason_codes() if name in self.limits]

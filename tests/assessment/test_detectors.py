@@ -33,7 +33,7 @@ def brief(reasons):
 def test_a_finding_rejects_with_the_detectors_advice():
     found, clear = assess(2.0), assess(-2.0)
     assert (brief(found.reasons), found.advice) == ([("print", "present")], "Show your own eye")
-    assert found.detections == {"print": iq.Detection(present=True, score=2.0)}
+    assert found.detections["print"] == iq.Detection(present=True, score=2.0)
     assert clear.accepted and not clear.warnings
     assert clear.versions.policy != iq.Assessor().versions.policy
 

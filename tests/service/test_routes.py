@@ -10,6 +10,8 @@ from websockets.sync.client import connect
 
 import isoquality as iq
 from isoquality.output.assessment.pictures import png
+from isoquality.synthetic import Eye
+from isoquality.synthetic.lenses import Lens
 from tests.eyes import GOOD, NARROW, encoded, json_rows, rendered, save, two_eyes
 
 
@@ -29,6 +31,12 @@ def test_rows_are_those_of_the_command_line(server, cli, tmp_path):
             server.client.post("/v1/assess", content=path.read_bytes(), params=query).json()
             == expected
         )
+
+
+def test_a_patterned_lens_is_rejected(server):
+    (row,) = server.client.post("/v1/assess", content=encoded(Eye(lens=Lens("grid", 1)))).json()
+    assert row["detections"]["patterned_lens"]["present"]
+    assert row["reasons"][0]["advice"] == "Remove your patterned contact lenses"
 
 
 def test_a_bare_frame_of_both_eyes_with_overlays(server):

@@ -1,12 +1,14 @@
 """A picture of what the assessment saw, with its verdict underneath."""
 
 import textwrap
+from dataclasses import replace
 
 import cv2
 import numpy as np
 
 from isoquality.assessment.assessor import Examined
 from isoquality.assessment.results import Assessment
+from isoquality.detectors import lenses
 from isoquality.glasses import find_evidence
 from isoquality.imaging.geometry import Box, Circle, Pixels
 from isoquality.imaging.image import Image
@@ -37,6 +39,7 @@ _OPACITY = {Label.LASH: 0.6, Label.REFLECTION: 0.7}
 _USUAL_OPACITY = 0.25
 _NARROWEST, _LONGEST = 640, 1280  # pixels: room for the text, and a bound on the time
 _FONT, _FONT_SCALE, _LINE_HEIGHT, _LETTER_WIDTH = cv2.FONT_HERSHEY_SIMPLEX, 0.45, 19, 7.8
+_LENS_RING = 1.12  # iris radii
 _SHIFT = 4  # OpenCV draws at sub-pixel positions given in sixteenths
 
 
@@ -59,6 +62,10 @@ def overlay(examined: Examined, *, caption: bool = True) -> Pixels:
     if result.glasses and (result.glasses.present or result.glasses.detectors["explicit"].present):
         legend["glare, frames"] = _GLASSES
         _draw_glasses(picture, image, examined.segmentation, scale)
+    lens = result.detections.get(lenses.NAME)
+    if lens and lens.present and (iris := result.iris):
+        legend["lens"] = _REJECT
+        _draw_circle(picture, replace(iris, radius=_LENS_RING * iris.radius), _REJECT, scale, 3)
     return np.vstack([picture, _caption(result, legend, size[0])]) if caption else picture
 
 
@@ -74,10 +81,12 @@ def _draw_segmentation(picture: Pixels, found: Segmentation, frame: Box, scale: 
         _draw_circle(picture, found.other_iris, _FAINT, scale)
 
 
-def _draw_circle(picture: Pixels, circle: Circle, colour: Colour, scale: float) -> None:
+def _draw_circle(
+    picture: Pixels, circle: Circle, colour: Colour, scale: float, width: int = 1
+) -> None:
     x, y = (round(((at + 0.5) * scale - 0.5) * 2**_SHIFT) for at in (circle.x, circle.y))
     radius = round(circle.radius * scale * 2**_SHIFT)
-    cv2.circle(picture, (x, y), radius, colour, 1, cv2.LINE_AA, _SHIFT)
+    cv2.circle(picture, (x, y), radius, colour, width, cv2.LINE_AA, _SHIFT)
 
 
 def _draw_glasses(picture: Pixels, image: Image, found: Segmentation | None, scale: float) -> None:

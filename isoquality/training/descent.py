@@ -1,0 +1,58 @@
+"""Gradient descent for a small convolutional network."""
+
+import logging
+from collections.abc import Callable
+
+import numpy as np
+import torch
+
+from isoquality._util.progress import Progress
+
+_RATE = 6e-3
+_LOG_EVERY = 250
+
+_log = logging.getLogger(__name__)
+
+
+def descend(
+    network: torch.nn.Module,
+    next_loss: Callable[[], torch.Tensor],
+    steps: int,
+    name: str,
+    progress: Progress,
+) -> None:
+    """Muon on the inner kernels, which converges in fewer steps than Adam; AdamW on the rest.
+
+    `next_loss` gives the network's loss on a new batch, and is run in bfloat16.
+    """
+    network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+    kernels = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 16]
+    others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
+    # Muon takes matrices. These are views, so its updates reach the kernels.
+    matrices = [_flat(kernel.detach()) for kernel in kernels]
+    optimisers: tuple[torch.optim.Optimizer, ...] = (
+        torch.optim.Muon(matrices, _RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
+        torch.optim.AdamW(others, _RATE, betas=(0.9, 0.98), weight_decay=0.0),
+    )
+    losses = []
+    for number in progress(range(steps), steps, f"Training the {name}"):
+        rate = _RATE * min((number + 1) / 60, 1.0, (1 - number / steps) / 0.8)
+        with torch.autocast("cpu", torch.bfloat16):
+            loss = next_loss()
+        network.zero_grad()
+        loss.backward()  # type: ignore[no-untyped-call]
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
+        for matrix, kernel in zip(matrices, kernels, strict=True):
+            assert kernel.grad is not None
+            matrix.grad = _flat(kernel.grad)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+        losses.append(loss.item())
+        if (number + 1) % _LOG_EVERY == 0:
+            recent = np.mean(losses[-_LOG_EVERY:])
+            _log.info("%s: step %d of %d, loss %.4f", name, number + 1, steps, recent)
+
+
+def _flat(kernel: torch.Tensor) -> torch.Tensor:
+    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
