@@ -1,9 +1,8 @@
-"""How well the score predicts errors on cameras that it was not fitted to.
+"""How well the score predicts errors on real cameras, and how well any score could.
 
-    python -m benchmarks.score [--jobs N]
+    python -m benchmarks.score [--models DIR|open] [--jobs N]
 
-The score is refitted without the camera in question, and then tested on it.
-Interval and V1 come from one camera, and share some people.
+Thousand's and Interval's people are those held out from all training and tuning.
 """
 
 import argparse
@@ -17,29 +16,23 @@ from benchmarks.tables import show
 from isoquality._util.parallel import ordered_map, use_one_thread
 from isoquality.assessment.assessor import Assessor
 from isoquality.models import Models
-from isoquality.performance.statistics.discard import error_versus_discard
 from isoquality.recognition.manifest import Entry
 from isoquality.score import Scorer, save_score
+from isoquality.training.score.evaluation import area_of_pairs, discard_area, scores_of
 from isoquality.training.score.examples import EyeExaminer, compared, eyes_of
-from isoquality.training.score.fitting import fit
-from isoquality.training.score.public import TRAINING_SETS, public_entries, training_eyes
+from isoquality.training.score.fitting import MIN_PAIRS, fit
+from isoquality.training.score.public import public_entries
 
-# Each tested set, and the training set that must be left out for it.
-LEFT_OUT = {
-    "casia-thousand": "casia-thousand",
-    "casia-interval": "casia-interval",
-    "casia-v1": "casia-interval",
-    "mmu1": None,
-    "casia-twins": None,
-    "upol": None,
-}
+SETS = ("casia-thousand", "casia-interval", "casia-v1", "mmu1", "casia-twins", "upol")
+HEADER = [
+    "Camera", "Mated pairs", "`score`", "`usable_iris_area`", "`score`, with copies",
+    "`usable_iris_area`, with copies", "Fitted to this camera", "Oracle",
+]  # fmt: skip
 
 
 def tested_eyes(root, name):
-    if name in TRAINING_SETS:
-        return training_eyes(root, name)
-    if name == "mmu1":
-        return eyes_of(public_entries(root, name, "all"))
+    if name in ("casia-thousand", "casia-interval", "mmu1"):
+        return eyes_of(public_entries(root, name, "test"))
     # V1 has a folder for each eye and, within it, for each visit.
     return eyes_of(
         Entry(str(path), path, path.parts[-3], "" if name == "casia-v1" else path.parts[-2])
@@ -47,50 +40,55 @@ def tested_eyes(root, name):
     )
 
 
-def examine(eyes, jobs):
-    return compared(list(ordered_map(EyeExaminer(Assessor(), 0), enumerate(eyes), jobs=jobs)))
+def oracle(examples):
+    """The area if each sample's quality were its mean distance to its other mates."""
+    pairs, distances = (part[examples.of_originals] for part in examples.mates)
+    total, count = np.bincount(pairs.ravel(), distances.repeat(2)), np.bincount(pairs.ravel())
+    others = (total[pairs] - distances[:, None]) / np.maximum(count[pairs] - 1, 1)
+    return area_of_pairs(-others.max(axis=1), distances)
 
 
-def area(quality, distances):
-    """From an FNMR of 5 %: the area under the curve up to 20 % discarded, over that of chance."""
-    stairs = error_versus_discard(quality, distances > np.quantile(distances, 0.95))
-    return stairs.area(0.2) / (0.2 * stairs.error[0])
+def own_fit(eyes, examples):
+    """The area if each half of the eyes is scored by a fit to the other half."""
+    halves = [compared(eyes[: len(eyes) // 2]), compared(eyes[len(eyes) // 2 :])]
+    if min(half.of_originals.sum() for half in halves) < MIN_PAIRS:
+        return np.nan
+    scores = []
+    for tested, training in (halves, halves[::-1]):
+        with TemporaryDirectory() as folder:
+            save_score(Path(folder), *fit([training]))
+            scores += scores_of(Scorer(Models(folder)), tested)
+    return discard_area(scores, examples)
 
 
-def areas(training, tested):
-    """The score's and the usable area's: on originals, then with the degraded copies."""
-    with TemporaryDirectory() as folder:
-        save_score(Path(folder), *fit(training))
-        scores = list(map(Scorer(Models(Path(folder))).score, tested.measurements))
-    usable = [measured.metrics.usable_iris_area or 0 for measured in tested.measurements]
-    pairs, distances = tested.mates
-    originals = ~tested.degraded[pairs].any(axis=1)
-    return originals.sum(), [
-        area(np.array(quality, float)[pairs[kept]].min(axis=1), distances[kept])
-        for kept in (originals, slice(None))
-        for quality in (scores, usable)
+def figures(eyes, scorer):
+    examples = compared(eyes)
+    usable = [measured.metrics.usable_iris_area or 0 for measured in examples.measurements]
+    areas = [
+        discard_area(quality, examples, copies)
+        for copies in (False, True)
+        for quality in (scores_of(scorer, examples), usable)
     ]
+    return examples.of_originals.sum(), [*areas, own_fit(eyes, examples), oracle(examples)]
 
 
-def report(tested):
-    found = {
-        name: areas([tested[key] for key in TRAINING_SETS if key != LEFT_OUT[name]], examples)
-        for name, examples in tested.items()
-    }
+def report(found):
     rows = [[name, f"{pairs:,}", *values] for name, (pairs, values) in found.items()]
     rows.append(["Mean", "", *np.mean([values for _, values in found.values()], axis=0)])
-    show(
-        ["Set", "Mated pairs", "Score", "Usable area", "Score, with copies", "Usable area"],
-        [[*row[:2], *(f"{value:.2f}" for value in row[2:])] for row in rows],
-    )
+    show(HEADER, [[*r[:2], *("" if np.isnan(v) else f"{v:.2f}" for v in r[2:])] for r in rows])
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--models")
     parser.add_argument("--jobs", type=int)
-    jobs, root = parser.parse_args().jobs, Path(os.environ["ISOQUALITY_DATA"])
+    arguments, root = parser.parse_args(), Path(os.environ["ISOQUALITY_DATA"])
     use_one_thread()
-    report({name: examine(tested_eyes(root, name), jobs) for name in LEFT_OUT})
+    examiner, found = EyeExaminer(Assessor(models=arguments.models), 0), {}
+    for name in SETS:
+        eyes = ordered_map(examiner, enumerate(tested_eyes(root, name)), jobs=arguments.jobs)
+        found[name] = figures(list(eyes), Scorer(Models(arguments.models)))
+    report(found)
 
 
 if __name__ == "__main__":

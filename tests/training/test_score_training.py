@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 
 from isoquality.imaging.geometry import Circle
-from isoquality.metrics import Estimates, Measurements, Metrics
+from isoquality.metrics import Estimates, Measurements, Metrics, measure
 from isoquality.models import Models
 from isoquality.recognition import Encoder
 from isoquality.score import Scorer, save_score
 from isoquality.synthetic import Eye, render
+from isoquality.training.score import rendered
 from isoquality.training.score.degradations import DEGRADATIONS, degrade
-from isoquality.training.score.examples import Example, Examples, Pairs, compared
+from isoquality.training.score.evaluation import area_of_pairs
+from isoquality.training.score.examples import Example, Examples, Pairs, compared, distances_among
 from isoquality.training.score.fitting import fit
 
 EYE = Eye(width=320, height=240, iris=Circle(160, 120, 80))
@@ -117,3 +119,28 @@ def test_train_score_writes_a_model_that_assess_uses(cli, tmp_path):
         '"score":'
         in cli("assess", tmp_path / "21.png", "--models", models, "--format", "jsonl").out
     )
+
+
+def test_a_rendered_person_s_captures_differ_and_match_only_each_other():
+    encode = Encoder().encode
+    templates = [encode(grey) for person in (0, 1) for grey in rendered.captures(0, 0, person)]
+    distances, person = distances_among(templates), np.arange(10) // 5
+    mates = distances[np.triu(person[:, None] == person, 1)]
+    assert mates.min() > 0.03 and np.median(mates) < 0.3
+    assert distances[:5, 5:].min() > 0.375
+
+
+def test_without_a_manifest_the_score_is_fitted_to_rendered_cameras(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(rendered, "CAMERAS", 2)
+    monkeypatch.setattr(rendered, "PEOPLE", 11)
+    assert cli("train", "score", "-o", tmp_path, "--models", "open", "-j", 1).status == 0
+    eyes = (render(replace(EYE, upper_lid=lid)) for lid in (0.9, 0.1))
+    wide, narrow = (Scorer(Models(tmp_path)).score(measure(e.pixels, e.segmentation)) for e in eyes)
+    assert wide > narrow + 10
+
+
+def test_the_discard_area_is_1_for_chance_and_an_eighth_for_an_oracle():
+    """An oracle's error falls from 5 % to 0 over the first 5 %: a triangle of 0.025 in 0.2."""
+    distances = np.linspace(0, 0.5, 2000)
+    assert area_of_pairs(np.zeros(2000), distances) == pytest.approx(1)
+    assert area_of_pairs(-distances, distances) == pytest.approx(0.125, abs=0.005)

@@ -25,17 +25,14 @@ def train_score(
         Path | None,
         typer.Argument(metavar="MANIFEST.csv", help="With the columns file, subject and eye."),
     ] = None,
-    data: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Train on the public sets in this folder.")
-    ] = None,
-    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Chooses the degradations.")] = 0,
+    seed: Annotated[int, typer.Option(metavar="N", min=0, help="Seed of every random choice.")] = 0,
     segmenter: SegmenterOption = None,
     models: ModelsOption = None,
     bit_depth: BitDepthOption = None,
     pixel_aspect: PixelAspectOption = None,
     jobs: JobsOption = None,
 ) -> None:
-    """Fit the quality score to your own images' mated distances."""
+    """Fit the quality score to your own images' mated distances, or else to rendered eyes."""
     with starting_up():
         from isoquality.assessment.assessor import Assessor
         from isoquality.output.progress import progress
@@ -45,6 +42,6 @@ def train_score(
             segmenter=segmenter, models=models, bit_depth=bit_depth, pixel_aspect=pixel_aspect
         )
     summary = workflow.train_score(
-        output, manifest, data=data, assessor=assessor, seed=seed, jobs=jobs, progress=progress
+        output, manifest, assessor=assessor, seed=seed, jobs=jobs, progress=progress
     )
     typer.echo(summary, err=True)

@@ -46,6 +46,11 @@ class Examples(NamedTuple):
     mates: Pairs
     strangers: Pairs
 
+    @property
+    def of_originals(self) -> NDArray[np.bool_]:
+        """Which mated pairs hold no degraded copy."""
+        return np.asarray(~self.degraded[self.mates.samples].any(axis=1))
+
 
 def eyes_of(entries: Iterable[Entry]) -> list[list[Entry]]:
     """The entries of each eye that has more than one."""
@@ -63,22 +68,27 @@ class EyeExaminer:
     seed: int
 
     def __call__(self, numbered: tuple[int, list[Entry]]) -> list[Example]:
-        rng = np.random.default_rng([self.seed, numbered[0]])
-        found: list[Example] = []
-        for entry in numbered[1]:
-            sample, origin = sample_of(entry, self.assessor)
-            if sample.decode is None:
-                continue
-            image, kind = sample.decode(), ""
-            while (segmentation := self.assessor.segment(image)) is not None:
-                measured = measure(image.grey, segmentation, masked=image.masked)
-                found.append(Example(measured, template_of(image, segmentation), origin, kind))
-                if kind or rng.integers(_COPY_EVERY):
-                    break
-                kind = str(rng.choice(list(DEGRADATIONS)))
-                copy = degrade(image.grey, segmentation.iris, kind, rng.random(), rng)
-                image = Image(copy, declared_masked=image.masked)
-        return found
+        samples = (sample_of(entry, self.assessor) for entry in numbered[1])
+        images = ((sample.decode(), origin) for sample, origin in samples if sample.decode)
+        return examine(images, self.assessor, np.random.default_rng([self.seed, numbered[0]]))
+
+
+def examine(
+    images: Iterable[tuple[Image, bytes]], assessor: Assessor, rng: np.random.Generator
+) -> list[Example]:
+    """An example for each image that shows an iris, given with its origin, and for some copies."""
+    found: list[Example] = []
+    for original, origin in images:
+        image, kind = original, ""
+        while (segmentation := assessor.segment(image)) is not None:
+            measured = measure(image.grey, segmentation, masked=image.masked)
+            found.append(Example(measured, template_of(image, segmentation), origin, kind))
+            if kind or rng.integers(_COPY_EVERY):
+                break
+            kind = str(rng.choice(list(DEGRADATIONS)))
+            copy = degrade(image.grey, segmentation.iris, kind, rng.random(), rng)
+            image = Image(copy, declared_masked=image.masked)
+    return found
 
 
 def compared(eyes: Sequence[list[Example]]) -> Examples:
@@ -92,7 +102,7 @@ def compared(eyes: Sequence[list[Example]]) -> Examples:
     mates = []
     for eye in range(len(eyes)):
         group = np.flatnonzero(eye_of == eye)
-        distances = _distances(samples, group)
+        distances = distances_among([samples[index].template for index in group])
         for row, column in combinations(range(len(group)), 2):
             first, second = int(group[row]), int(group[column])
             if origins[first] != origins[second] and not (degraded[first] and degraded[second]):
@@ -104,7 +114,7 @@ def compared(eyes: Sequence[list[Example]]) -> Examples:
         alike = np.flatnonzero(kinds == kind)
         count = -(-len(alike) // _STRANGERS)
         for group in (alike[start::count] for start in range(count)):
-            distances = _distances(samples, group)
+            distances = distances_among([samples[index].template for index in group])
             for same in (eye_of[group], origins[group]):
                 distances[same[:, None] == same] = np.inf
             nearest = zip(group, group[distances.argmin(1)], distances.min(1), strict=True)
@@ -112,9 +122,10 @@ def compared(eyes: Sequence[list[Example]]) -> Examples:
     return Examples([s.measurements for s in samples], degraded, _pairs(mates), _pairs(strangers))
 
 
-def _distances(samples: list[Example], group: NDArray[np.intp]) -> Floats:
-    usable = {row: one for row, index in enumerate(group) if (one := samples[index].template)}
-    distances = np.ones((len(group), len(group)), np.float32)
+def distances_among(templates: Sequence[Template | None]) -> Floats:
+    """Of every pair; 1 where the comparison fails."""
+    usable = {row: one for row, one in enumerate(templates) if one}
+    distances = np.ones((len(templates), len(templates)), np.float32)
     if usable:
         gallery = Gallery({str(row): template for row, template in usable.items()})
         for row, template in usable.items():

@@ -64,7 +64,7 @@ _SCALE_POWER = 0.6  # gives more of the range to poor samples, among which limit
 
 # The comparator undoes a roll only if both estimates are right, and most others never do. Its own
 # errors cannot show that risk, so this curve is fixed.
-_ROLL = Curve("roll", [-45, -25, -12, 12, 25, 45], [4.0, 1.5, 0.0, 0.0, 1.5, 4.0])
+_ROLL = Curve("roll", [-45, -25, -12, 12, 25, 45], [6.0, 2.0, 0.0, 0.0, 2.0, 6.0])
 
 
 class _Outcomes(NamedTuple):
@@ -110,7 +110,7 @@ def fit(cameras: Sequence[Examples]) -> tuple[list[Curve], list[Curve], Curve]:
 
 def _outcomes(cameras: Sequence[Examples]) -> list[_Outcomes]:
     """Each camera has its own threshold, so that no input can stand for the camera itself."""
-    originals = [c.mates.distances[~c.degraded[c.mates.samples].any(axis=1)] for c in cameras]
+    originals = [c.mates.distances[c.of_originals] for c in cameras]
     if (count := sum(map(len, originals))) < MIN_PAIRS:
         raise TableError(f"a score needs {MIN_PAIRS} mated pairs with an iris; found {count}")
     outcomes, start = [], 0
