@@ -123,13 +123,13 @@ class Prediction:
         )
         return np.asarray(clear).view(np.uint8)
 
-    def _visible(self, points: NDArray[np.complexfloating]) -> NDArray[np.bool_]:
+    def visible(self, points: NDArray[np.complexfloating]) -> NDArray[np.bool_]:
         at = self.view.points_to_view(points).view(np.float32).reshape(1, -1, 2)
         return np.asarray(cv2.remap(self._unoccluded, at, None, cv2.INTER_NEAREST)[0] > 0)
 
     def pupil(self, grey: Pixels) -> TracedPupil:
         reach = max(2.0, _EDGE_REACH * self.iris.radius)
-        return trace_pupil(grey, self.outline(PUPIL), reach, self._visible)
+        return trace_pupil(grey, self.outline(PUPIL), reach, self.visible)
 
     def _flags(self, image: Image, box: Box, parts: Pixels, radius: float) -> Pixels:
         """The `_BITS` of each pixel of `box`. Around a very large iris, blocks share them."""
@@ -156,7 +156,7 @@ class Prediction:
 
     def segmentation(self, image: Image, other_iris: Circle | None) -> Segmentation | None:
         grey = image.grey
-        limbus = refine_limbus(grey, self.outline(IRIS), self._visible, masked=image.looks_masked)
+        limbus = refine_limbus(grey, self.outline(IRIS), self.visible, masked=image.looks_masked)
         traced = self.pupil(grey)
         iris, pupil, box = limbus.circle, traced.outline.circle, self.view.box.within(Box.of(grey))
         if not 0 < pupil.radius < _MAX_PUPIL_RATIO * iris.radius or not min(box.shape):

@@ -36,7 +36,7 @@ _log = logging.getLogger(__name__)
 
 
 @contextmanager
-def _denormals_as_zero() -> Iterator[None]:
+def denormals_as_zero() -> Iterator[None]:
     """Saturated sigmoids would slow every step. Left on, this would alter the host's arithmetic."""
     torch.set_flush_denormal(True)
     try:
@@ -45,7 +45,7 @@ def _denormals_as_zero() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-@_denormals_as_zero()
+@denormals_as_zero()
 def train_segmenter(
     output: Path,
     *,
