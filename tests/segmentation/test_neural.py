@@ -10,15 +10,16 @@ from isoquality.imaging.geometry import Box, Circle
 from isoquality.imaging.image import Image
 from isoquality.imaging.outline import Outline
 from isoquality.metrics import usable_iris_area
+from isoquality.models import Models
 from isoquality.segmentation import Label, load_segmenter
 from isoquality.segmentation.neural.inputs import CROP, CROP_IRIS, crop_around
 from isoquality.segmentation.neural.prediction import Prediction
 from isoquality.synthetic import Eye, Glint, render
 
 
-@pytest.fixture(scope="module")
-def segment():
-    segmenter = load_segmenter()
+@pytest.fixture(scope="module", params=[None, "open"])
+def segment(request):
+    segmenter = load_segmenter("neural", Models(request.param))
     return lambda grey: segmenter(Image(np.ascontiguousarray(grey)))
 
 

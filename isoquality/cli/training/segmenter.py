@@ -14,9 +14,12 @@ IRREGULAR_FLAGS["sets"] = "--set"
 
 class SetName(StrEnum):
     synthetic = "synthetic"
+    lifelike = "lifelike"
     interval = "casia-interval"
     thousand = "casia-thousand"
     mmu1 = "mmu1"
+    itmo = "itmo-inp-iris"
+    openeds = "openeds"
     ubiris = "ubiris-v2"
     portraits = "portraits-p3"
     miche = "miche"

@@ -18,7 +18,7 @@ from isoquality.segmentation.neural.inputs import (
     standardise,
 )
 from isoquality.segmentation.neural.locating import TYPICAL_RADIUS
-from isoquality.synthetic.fields import blend, smooth_noise
+from isoquality.synthetic.fields import blend, smooth_noise, step
 from isoquality.synthetic.optics import defocus, smear
 from isoquality.training.segmenter.alterations import Canvas, alter
 from isoquality.training.segmenter.example import Example
@@ -105,6 +105,16 @@ def _look_through_eyepiece(shot: _Capture, around: Circle, rng: np.random.Genera
     shot.inside[~field.disc(Box.of(shot.inside))] = 0
 
 
+def _repeat_edges(shot: _Capture) -> tuple[Reals, Floats]:
+    """Fill the view by repeating the frame's outermost pixels, as some programs pad a crop."""
+    left, top, width, height = cv2.boundingRect((shot.inside > 0.5).view(np.uint8))
+    if not width:
+        return shot.grey, shot.inside
+    rows, columns = (np.arange(side) for side in shot.grey.shape)
+    repeated = shot.grey[rows.clip(top, top + height - 1)][:, columns.clip(left, left + width - 1)]
+    return repeated, np.ones_like(shot.inside)
+
+
 def _photograph(grey: Reals, inside: Floats, radius: float, rng: np.random.Generator) -> Pixels:
     """Simulate random lighting, optics and sensor noise."""
     shape = grey.shape
@@ -112,7 +122,11 @@ def _photograph(grey: Reals, inside: Floats, radius: float, rng: np.random.Gener
         grey = grey * np.exp(
             rng.uniform(0, 0.3) * smooth_noise(rng, shape, rng.uniform(1, 4) * radius + 8)
         )
-    if rng.random() < 0.05 and radius > 20:  # enlarged from a few noisy pixels
+    if rng.random() < 0.12:  # the nose or the brow shades one side
+        y, x = np.indices(shape, np.float32) - np.array(shape, np.float32)[:, None, None] / 2
+        side = (x * rng.choice([-1, 1]) + y * rng.normal(0, 0.7)) / radius - rng.normal(0, 0.7)
+        grey = grey * (1 - rng.uniform(0.3, 0.7) * step(side, rng.uniform(0.3, 2)))
+    if rng.random() < 0.07 and radius > 20:  # enlarged from a few noisy pixels
         zoom = rng.uniform(9, 20) / radius
         small = cv2.resize(defocus(grey, 0.6 / zoom), None, fx=zoom, fy=zoom)
         small = small + rng.uniform(0, 0.015) * rng.standard_normal(small.shape, np.float32)
@@ -186,7 +200,8 @@ def refiner_sample(example: Example, rate: float, rng: np.random.Generator) -> S
         _cut_frame(shot, target, rng)
     elif rng.random() < 0.02:
         _look_through_eyepiece(shot, target, rng)
-    image = standardise(_photograph(shot.grey, shot.inside, CROP_RADIUS, rng))[0]
+    grey, inside = _repeat_edges(shot) if rng.random() < 0.12 else (shot.grey, shot.inside)
+    image = standardise(_photograph(grey, inside, CROP_RADIUS, rng))[0]
 
     shapes, weights = np.zeros((2, 3, CROP.bottom // 2, CROP.right // 2), np.float32)
     occluders = np.zeros((3, *CROP.shape), np.float32)
@@ -228,8 +243,10 @@ def locator_sample(example: Example, rate: float, rng: np.random.Generator) -> S
     target = Circle(x * FRAME.right, y * FRAME.bottom, radius)
     shot = _capture(example, anchor, target, FRAME, rate, rng)
     grey, inside = shot.grey, shot.inside
-    if shot.eye and not shot.others and rng.random() < 0.12:  # a tight crop in a padded frame
+    if shot.eye and not shot.others and rng.random() < 0.16:  # a tight crop in a padded frame
         (_cut_frame if rng.random() < 0.8 else _look_through_eyepiece)(shot, target, rng)
+        if rng.random() < 0.4:
+            grey, inside = _repeat_edges(shot)
     elif rng.random() < 0.7:  # image borders are seldom in view, so extend the picture
         ground = float(grey.mean()) * np.exp(
             0.25 * smooth_noise(rng, grey.shape, 2 ** rng.uniform(1, 6))

@@ -106,7 +106,7 @@ def _own_examples(folder: Path) -> list[Example]:
 
 def rendered_pools(count: int, rng: np.random.Generator) -> list[ExamplePool]:
     return [
-        ExamplePool(list(sources.rendered_examples(count, rng)), 0.34, alteration_rate=0.25),
+        ExamplePool(list(sources.rendered_examples(count, rng)), 0.34, alteration_rate=0.35),
         ExamplePool(list(scenes.face_examples(count // 40 + 1, rng)), 0.02, alteration_rate=0),
         ExamplePool(list(scenes.landscape_examples(count // 25 + 1, rng)), 0.012),
         ExamplePool(list(scenes.clutter_examples(count // 15 + 1, rng)), 0.008),

@@ -44,17 +44,19 @@ def round_object_examples(count: int, rng: np.random.Generator) -> Iterator[Exam
     """Cups, wheels, balls and craters: round, often ringed, and with no lids or sclera."""
     y, x = np.ogrid[-120:120, -160:160]
     for _ in range(count):
-        radius, squeeze = rng.uniform(35, 60), rng.choice([1, rng.uniform(0.6, 1)])
+        radius, squeeze = rng.uniform(35, 60), rng.choice([1, rng.uniform(0.45, 1)])
         ground = rng.uniform(0, 25) * smooth_noise(rng, (240, 320), 2 ** rng.uniform(1, 6))
         grey = rng.uniform(0, 255) + ground
         # Exactly two rings on a plain ground could be a test chart's eye.
-        rings = rng.choice([1, 4, 5, 7])
+        rings = rng.choice([1, 4, 5, 7] if squeeze > 0.8 else [2, 3, 4])
         for size in np.sort(radius * np.append(rng.uniform(0.2, 2.4, rings - 1), 1))[::-1]:
             (right, down), slope = rng.normal(0, 0.06 * size, 2), rng.normal(0, 35 / size, 2)
             cover = np.clip(size - np.hypot(x - right, (y - down) / squeeze), 0, 1)
             shade = rng.uniform(0, 255) + slope[0] * x + slope[1] * y + ground * rng.random()
             grey = grey + (shade - grey) * cover
         middle = Circle(160, 120, radius)
+        turn = cv2.getRotationMatrix2D((160, 120), rng.uniform(0, 180), 1)
+        grey = np.asarray(cv2.warpAffine(grey, turn, (320, 240), borderMode=cv2.BORDER_REFLECT))
         if rng.random() < 0.25:  # a row of buttons or rivets
             tile = cv2.resize(np.asarray(grey[50:190, 90:230], np.float32), (40, 40))
             grey[100:140] = np.tile(tile, 8)

@@ -24,15 +24,21 @@ _SCENE_SIDE = 1100  # pixels; negative scenes are reduced to about this length
 def _varied_eye(rng: np.random.Generator) -> Eye:
     """`random_eye`, and the cases that it leaves out."""
     eye, kind = random_eye(rng, 320, 240), rng.random()
-    if rng.random() < 0.1:  # test patterns and other renderers draw eyes this plainly
+    if rng.random() < 0.14:  # test patterns and other renderers draw eyes this plainly
         eye = replace(eye, lifelike=False)
     if kind < 0.05:
         lid = rng.uniform(0.2, 1.1)
         return replace(eye, upper_lid=-lid, lower_lid=lid, lash_droop=rng.uniform(0.5, 1))
     if rng.random() < 0.1:  # narrow lids, down to a slit
         eye = replace(eye, upper_lid=rng.uniform(-0.05, 0.55), lower_lid=rng.uniform(0.2, 0.75))
-    if eye.lifelike and rng.random() < 0.05:  # a camera far off the eye's axis
+    if eye.lifelike and rng.random() < (
+        0.25 if 0.16 <= kind < 0.39 else 0.05
+    ):  # a camera far off the eye's axis
         eye = replace(eye, gaze_azimuth=rng.uniform(-52, 52), gaze_elevation=rng.uniform(-30, 30))
+    if rng.random() < 0.1:  # a lamp so near that the skin far outshines the eye
+        gain = rng.uniform(0.35, 0.7)
+        levels = ("pupil_level", "iris_level", "sclera_level")
+        eye = replace(eye, **{name: gain * getattr(eye, name) for name in levels})
     if kind < 0.1:
         return replace(eye, lashes=rng.uniform(1.2, 2.5), lash_droop=rng.uniform(0.6, 1))
     if kind < 0.16:  # a test chart: lids wide apart, little or no decoration

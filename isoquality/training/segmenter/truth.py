@@ -1,7 +1,7 @@
 """Test images with their ground truth, of subjects and sensors held out from training."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import cv2
@@ -21,9 +21,12 @@ from isoquality.training.segmenter.masks import RING_LABELS, labelled_images, ou
 
 SETS = (
     "synthetic",
+    "lifelike",
     "casia-interval",
     "casia-thousand",
     "mmu1",
+    "itmo-inp-iris",
+    "openeds",
     "ubiris-v2",
     "portraits-p3",
     "miche",
@@ -42,10 +45,10 @@ class Truth:
     segmentation: Segmentation | None = None  # where it is known exactly
 
 
-def synthetic(count: int) -> Iterator[Truth]:
+def synthetic(count: int, lifelike: bool = False) -> Iterator[Truth]:
     rng = np.random.default_rng(_TEST_SEED)
     for number in range(count):
-        drawn = render(random_eye(rng))
+        drawn = render(replace(random_eye(rng), lifelike=lifelike))
         known = drawn.segmentation
         yield Truth(
             Image(drawn.pixels, name=f"synthetic eye {number}"),
@@ -66,8 +69,8 @@ def own(folder: Path) -> Iterator[Truth]:
 def named(
     name: str, root: Path | None, interval_circles: Path | None, count: int
 ) -> Iterator[Truth]:
-    if choice(name, SETS, "set") == "synthetic":
-        return synthetic(count)
+    if choice(name, SETS, "set") in ("synthetic", "lifelike"):
+        return synthetic(count, name == "lifelike")
     if root is None:
         raise SettingsError(f"{name}: give the folder of the public sets with {parameter('data')}")
     return _public(root, name, interval_circles)
@@ -86,6 +89,14 @@ def _public(root: Path, name: str, interval_circles: Path | None) -> Iterator[Tr
         for path in images_of(root, name, "test"):
             mask = load_image(root.joinpath("mmu1-masks", *path.parts[-3:])).grey > 127
             yield Truth(load_image(path), mask, (Label.IRIS,))
+    elif name == "itmo-inp-iris":
+        for path in sorted(root.glob(f"{name}/images/*/*/*.png")):
+            mask = load_image(root.joinpath(name, "masks", *path.parts[-3:])).grey > 127
+            yield Truth(load_image(path), mask)
+    elif name == "openeds":
+        for path in sorted(root.glob(f"{name}/train/images/*.png")):
+            labels = np.load(path.parents[1] / "labels" / f"{path.stem}.npy")
+            yield Truth(load_image(path), labels == Label.IRIS)
     elif name == "ubiris-v2":
         boxes = sources.ubiris_boxes(root)
         for path in images_of(root, name, "test"):
