@@ -77,6 +77,24 @@ def window(grey, iris):
     return grey + 25 * cv2.GaussianBlur(panes.astype(np.float32), (0, 0), 1.5)
 
 
+def curved_window(grey, iris):
+    """Turned, and bent as a cornea bends it."""
+    x, y = coordinates(grey, iris)
+    place = (x + 0.2 + 1j * (y - 0.25)) * complex(np.exp(-0.7j))
+    place *= 1 + 0.35 * abs(place) ** 2
+    bars = (2.6 * place.real % 1 < 0.2) | (1.7 * place.imag % 1 < 0.15)
+    panes = (abs(place.real) < 0.8) & (abs(place.imag) < 0.6) & ~bars
+    return grey + 18 * cv2.GaussianBlur(panes.astype(np.float32), (0, 0), 1)
+
+
+def foliage(grey, iris):
+    """A scene with no straight edges."""
+    x, y = coordinates(grey, iris)
+    leaves = cv2.GaussianBlur(NOISE[:100, :100], (0, 0), 2.5) > 0
+    scene = cv2.remap(leaves.astype(np.float32), 50 * x + 50, 50 * y + 50, cv2.INTER_LINEAR)
+    return grey + 25 * scene * (abs(x) < 0.8) * (abs(y - 0.35) < 0.45)
+
+
 DEFECTS = {
     "None": lambda grey, iris: grey,
     **{f"Blur, σ {sigma} px": blurred(sigma) for sigma in (2, 3, 5)},
@@ -88,6 +106,8 @@ DEFECTS = {
     "A patch of glare": glare,
     "A ring of eight lamps": lamps,
     "A window over half the iris": window,
+    "A fainter window, turned and curved": curved_window,
+    "Leaves over half the iris": foliage,
 }
 
 

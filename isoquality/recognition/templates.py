@@ -59,7 +59,10 @@ class Template:
         float
             Lower is more alike; NaN if the two have too little iris in common.
         """
-        return float(Gallery({"": reference}).distances(self)[0])
+        comparator = load_comparator(reference.comparator)
+        own, other = (comparator.prepared(_checked(each, comparator)) for each in (self, reference))
+        stacked = {name: np.ascontiguousarray(array)[None] for name, array in other.items()}
+        return float(comparator.distances(own, stacked, np.zeros(1, np.intp))[0])
 
     def to_bytes(self) -> bytes:
         """Give the stored form.
@@ -229,7 +232,7 @@ class Gallery:
             raise TemplateError("a gallery needs at least one template")
         self.names = tuple(references)
         self._comparator = load_comparator(references[self.names[0]].comparator)
-        checked = map(self._checked, references.values())
+        checked = (_checked(each, self._comparator) for each in references.values())
         self._features = self._comparator.stacked(checked, len(references))
 
     def distances(self, probe: Template) -> Floats:
@@ -245,7 +248,7 @@ class Gallery:
         1-D ndarray of float32
             The distances in the order of `names`; NaN where a comparison fails.
         """
-        own = self._comparator.prepared(self._checked(probe))
+        own = self._comparator.prepared(_checked(probe, self._comparator))
         return self._comparator.distances(own, self._features, np.arange(len(self.names)))
 
     def search(self, probe: Template, top: int = 10) -> list[Candidate]:
@@ -268,11 +271,11 @@ class Gallery:
         nearest = nearest[np.isfinite(distances[nearest])]
         return [Candidate(self.names[index], float(distances[index])) for index in nearest]
 
-    def _checked(self, template: Template) -> Features:
-        expected = self._comparator
-        if template.comparator != expected.name:
-            raise TemplateError(f"cannot compare {template.comparator} with {expected.name}")
-        found = {name: (array.shape, array.dtype) for name, array in template.features.items()}
-        if found != expected.layout_with(found):
-            raise TemplateError(f"these are not the features of a template of {expected.name}")
-        return template.features
+
+def _checked(template: Template, expected: Comparator) -> Features:
+    if template.comparator != expected.name:
+        raise TemplateError(f"cannot compare {template.comparator} with {expected.name}")
+    found = {name: (array.shape, array.dtype) for name, array in template.features.items()}
+    if found != expected.layout_with(found):
+        raise TemplateError(f"these are not the features of a template of {expected.name}")
+    return template.features

@@ -11,7 +11,8 @@ from pytest import approx
 from isoquality.imaging.geometry import Circle
 from isoquality.recognition import Encoder, Gallery, Template
 from isoquality.recognition.comparators import iris_code
-from isoquality.recognition.comparators.interference import without_stripes
+from isoquality.recognition.comparators.interference import STRAIGHTNESS, without_stripes
+from isoquality.recognition.comparators.straight_edges import straightness
 from isoquality.synthetic import Eye, render
 
 EYE = Eye(width=320, height=240, iris=Circle(160, 120, 80))
@@ -66,12 +67,26 @@ def lamps(pixels):
     return pixels + sum(60 * np.exp(-((X - x) ** 2 + (Y - y) ** 2) / 40) for x, y in centres)
 
 
+def window(pixels, angle=0.0, level=25):
+    place = (X - 160 + 1j * (Y - 140)) * np.exp(1j * angle)
+    panes = (abs(place.real) < 66) & (abs(place.imag) < 44)
+    panes &= (place.real % 26 > 7) & (place.imag % 26 > 7)
+    return pixels + level * cv2.GaussianBlur(panes.astype(np.float32), (0, 0), 1.2)
+
+
+def pale(pixels):
+    """A bright iris of low contrast, against which a reflection is a small share of the light."""
+    return 130 + 0.4 * pixels
+
+
 SHARED = {
     "columns": lambda pixels: pixels + 12 * NOISE[0],
     "rows": lambda pixels: pixels + 12 * NOISE[:, :1],
     "hum": lambda pixels: pixels + 12 * np.sin(Y / 2),
     "pixels": lambda pixels: pixels + 14 * NOISE,
     "lamps": lamps,
+    "window": lambda pixels: window(pale(pixels)),
+    "turned window": lambda pixels: window(pale(pixels), 0.5),
 }
 
 
@@ -100,6 +115,27 @@ def test_stripes_bring_strangers_no_nearer_for_other_comparators(comparator):
         return first.distance(second)
 
     assert distance(SHARED["columns"]) > 0.8 * distance(np.copy)
+
+
+@pytest.mark.parametrize("defect", [blurred(3), lamps, window], ids=["blur", "lamps", "window"])
+def test_lbp_src_brings_strangers_no_nearer_under_a_shared_defect(defect):
+    def nearest(change):
+        eyes = [drawn(n, n) for n in range(8)]
+        greys = [
+            change(eye.pixels.astype(np.float32)).clip(0, 255).astype(np.uint8) for eye in eyes
+        ]
+        encode = Encoder("lbp-src").encode
+        return between(list(map(encode, greys, (eye.segmentation for eye in eyes)))).min()
+
+    assert nearest(defect) > nearest(np.copy) - 0.03
+
+
+@pytest.mark.parametrize("angle", [0, 0.4, 0.8])
+def test_straightness_tells_a_window_from_an_iris(angle):
+    eye = drawn(0)
+    mirrored = window(pale(eye.pixels), angle).clip(0, 255).astype(np.uint8)
+    assert straightness(eye.pixels, eye.segmentation) < STRAIGHTNESS[0]
+    assert straightness(mirrored, eye.segmentation) > STRAIGHTNESS[1]
 
 
 def test_an_image_without_stripes_is_left_alone():

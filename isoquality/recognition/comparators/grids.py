@@ -35,10 +35,13 @@ class GridKind:
     def _energy(self) -> str:
         return f"{self.name}_energy"
 
-    def packed(self, cells: Floats) -> Features | None:
-        """Pack cells with values from -1 to 1, and 0 where hidden. None if all are hidden."""
+    def packed(self, cells: Floats, discount: float = 1.0) -> Features | None:
+        """Pack cells with values from -1 to 1, and 0 where hidden. None if all are hidden.
+
+        A similarity is divided by the geometric mean of the two grids' `discount`.
+        """
         whole = np.rint(127 * cells).astype(np.int8)
-        energy = np.square(whole, dtype=np.int32).sum(axis=-1, dtype=np.int32)
+        energy = (discount * np.square(whole, dtype=np.int32).sum(axis=-1)).astype(np.int32)
         return {self.name: whole, self._energy: energy} if energy.any() else None
 
     def similarities(self, probes: Features, references: Features, chosen: Indices) -> Floats:

@@ -13,6 +13,7 @@ from isoquality.imaging.geometry import Floats
 from isoquality.recognition.comparators.compiling import compiled, inlined, popcount
 from isoquality.recognition.comparators.registry import Indices
 
+Bytes = NDArray[np.uint8]
 Columns = NDArray[np.uint32]
 Words = NDArray[np.uint64]
 
@@ -100,19 +101,44 @@ def _turns_to_try(tilt: int, turns: Indices) -> int:
     return count
 
 
+@inlined
+def _shifted(code: Bytes, mask: Bytes) -> Words:
+    """A code and its mask: unshifted, one row in and one row out.
+
+    Each goes twice round, from column 0 and from column 1, so any rotation is a slice of words.
+    """
+    moved = np.empty((2, 3, 2, 2 * COLUMNS), np.uint32)
+    octets = np.empty((3, COLUMNS, 4), np.uint8)
+    words = octets.view(np.uint32)
+    for part in range(2):
+        bits = mask if part else code
+        for column in range(COLUMNS):
+            for first in (0, 2):  # the real rows, then the imaginary
+                rows = int(bits[column, first]) << 8 | int(bits[column, first + 1])
+                for move, value in enumerate((rows, rows << 1, rows >> 1)):
+                    octets[move, column, first] = value >> 8 & 0xFF
+                    octets[move, column, first + 1] = value & 0xFF
+        for move in range(3):
+            for odd in range(2):
+                for column in range(2 * COLUMNS):
+                    moved[part, move, odd, column] = words[move, (column + odd) % COLUMNS, 0]
+    return moved.view(np.uint64)
+
+
 @compiled
 def min_distances(
-    probe: Words,
+    probe_code: Bytes,
+    probe_mask: Bytes,
     probe_lags: NDArray[np.int8],
     codes: Columns,
     masks: Columns,
     lags: NDArray[np.int8],
     chosen: Indices,
-    tilts: Indices,
+    tilts: Floats,
     typical_bits: float,
     least_bits: int,
 ) -> Floats:
-    """The distance to each chosen reference, or NaN. `probe` comes from `iris_code.shifted`.
+    """The distance to each chosen reference, or NaN.
 
     The best rotation of the whole iris is found first, near 0 and near the pair's estimated tilt,
     in columns. Each sector may then shift by one column and one row, to tolerate dilation and
@@ -120,7 +146,7 @@ def min_distances(
     distance is scaled towards 0.5, so that chance matches are no more frequent.
     """
     distances = np.full(len(chosen), np.nan, np.float32)
-    width = WORDS // SECTORS
+    probe, width = _shifted(probe_code, probe_mask), WORDS // SECTORS
     twice, columns = np.empty((2, 2 * COLUMNS), np.uint32), np.empty((2, COLUMNS), np.uint32)
     unturned, reference = twice.view(np.uint64), columns.view(np.uint64)
     gains, counts = np.empty(SECTORS), np.empty(WORDS, np.int64)
@@ -134,7 +160,8 @@ def min_distances(
                 twice[0, np.uint64(start + column)] = codes[index, column]
                 twice[1, np.uint64(start + column)] = masks[index, column]
         best, best_turn, bits = -np.inf, 0, 0
-        tried = _turns_to_try(tilts[place], turns)
+        tilt = round(tilts[place] % COLUMNS) if np.isfinite(tilts[place]) else 0
+        tried = _turns_to_try(tilt, turns)
         for turn in turns[:tried]:
             total = 0
             for word in range(WORDS):

@@ -3,7 +3,7 @@
 The constants were chosen on the training subjects of CASIA-Iris-Thousand.
 """
 
-from math import pi
+from math import log, pi
 
 import cv2
 import numpy as np
@@ -14,16 +14,15 @@ from isoquality.imaging.image import Image
 from isoquality.recognition.comparators import interference, shared_noise
 from isoquality.recognition.comparators.interference import Mask
 from isoquality.recognition.comparators.registry import Comparator, Features, Indices
-from isoquality.segmentation import Label, Segmentation
+from isoquality.recognition.comparators.straight_edges import straightness
+from isoquality.segmentation import Segmentation
 from isoquality.segmentation.rubber_sheet import (
-    around_rows,
     crowded_rows,
     grid_along,
     labels_at,
     levelled,
     pixels_at,
     pupil_radii,
-    specks,
 )
 
 Response = NDArray[np.complexfloating]
@@ -34,14 +33,13 @@ MIN_BITS = 128
 
 _OUTWARDS = crowded_rows(2 * ROWS)  # two samples for each row
 _EDGE_HARMONICS = 6
-_MARGIN = np.ones((1, 7), np.uint8)  # columns masked around each occlusion
 _FRAGILE_THRESHOLD = 0.28  # of the mean response; weaker bits flip by chance
 _MIN_RESPONSE = 1e-3  # mean response in grey levels; below it the iris is blank
 
 _WAVELENGTH, _BANDWIDTH = 10.0, 0.5  # of the log-Gabor filter: columns, and σ over frequency
-_FREQUENCIES = np.maximum(np.fft.fftfreq(COLUMNS), 1e-9)
-_LOG_GABOR = np.exp(-0.5 * (np.log(_FREQUENCIES * _WAVELENGTH) / np.log(_BANDWIDTH)) ** 2)
-_TWICE_ROUND = (np.arange(2 * COLUMNS) + np.arange(2)[:, None]) % COLUMNS
+_FREQUENCIES = np.maximum(np.fft.fftfreq(COLUMNS), 1e-9).astype(np.float32)
+_LOG_GABOR = np.exp(-0.5 * (np.log(_FREQUENCIES * _WAVELENGTH) / log(_BANDWIDTH)) ** 2)
+_GAINS = np.stack([_LOG_GABOR, _LOG_GABOR], axis=1)  # of the real and the imaginary part
 
 
 def encode(image: Image, segmentation: Segmentation) -> Features | None:
@@ -51,12 +49,15 @@ def encode(image: Image, segmentation: Segmentation) -> Features | None:
     spacing = min((iris.radius - pupil.radius) / len(_OUTWARDS), pi * iris.radius / COLUMNS)
     grey = interference.without_stripes(image.grey, iris)
     pixels = pixels_at(grey, grid, iris.box(), spacing)
-    usable = labels_at(segmentation, grid) == Label.IRIS.value
-    usable = around_rows(lambda wide: cv2.erode(wide, _MARGIN), usable.view(np.uint8)) > 0
-    usable = interference.without_halos(pixels, usable & ~specks(pixels, usable))
+    usable = interference.clear_cells(pixels, labels_at(segmentation, grid))
 
     response, valid = _clear_response(pixels, usable)
-    parts, mask = np.concatenate([response.real, response.imag]), np.tile(valid, (2, 1))
+    if (
+        valid.any()
+        and (straight := straightness(grey, segmentation)) > interference.STRAIGHTNESS[0]
+    ):
+        valid &= ~interference.louder_than_row(abs(response), valid, straight)
+    parts, mask = np.concatenate([response.real, response.imag]), np.concatenate([valid, valid])
     if np.count_nonzero(valid) < MIN_BITS or (usual := abs(parts[mask]).mean()) < _MIN_RESPONSE:
         return None
     mask &= abs(parts) > _FRAGILE_THRESHOLD * usual
@@ -72,7 +73,9 @@ def encode(image: Image, segmentation: Segmentation) -> Features | None:
 
 def _filtered(detail: Floats) -> Response:
     smooth = cv2.GaussianBlur(detail, (1, 5), 0, sigmaY=0.7)
-    return np.fft.ifft(np.fft.fft(smooth[::2] + smooth[1::2]) * _LOG_GABOR)
+    spectrum = cv2.dft(smooth[::2] + smooth[1::2], flags=cv2.DFT_ROWS | cv2.DFT_COMPLEX_OUTPUT)
+    response = cv2.idft(spectrum * _GAINS, flags=cv2.DFT_ROWS | cv2.DFT_SCALE)
+    return np.asarray(response).view(np.complex64)[..., 0]
 
 
 def _clear_response(pixels: Floats, usable: Mask) -> tuple[Response, Mask]:
@@ -81,7 +84,9 @@ def _clear_response(pixels: Floats, usable: Mask) -> tuple[Response, Mask]:
         response, valid = _filtered(levelled(pixels, usable)), usable[::2] & usable[1::2]
         if not (remaining and valid.any()):
             break
-        edges = interference.reflected_edges(abs(response), valid, float(pixels[usable].mean()))
+        edges = interference.reflected_edges(
+            abs(response), valid, cv2.mean(pixels, usable.view(np.uint8))[0]
+        )
         if not edges.any():
             break
         usable = usable & ~edges.repeat(2, axis=0)
@@ -90,16 +95,6 @@ def _clear_response(pixels: Floats, usable: Mask) -> tuple[Response, Mask]:
 
 def _packed(bits: Mask) -> NDArray[np.uint8]:
     return np.packbits(bits.T).reshape(COLUMNS, -1)
-
-
-def shifted(bits: NDArray[np.uint8]) -> NDArray[np.uint64]:
-    """A code or mask unshifted, one row in and one row out.
-
-    Each goes twice round, from column 0 and from column 1, so any rotation is a slice of words.
-    """
-    rows = bits.view(">u2")
-    moved = np.array([rows, rows << 1, rows >> 1], ">u2").view(np.uint32)[..., 0]
-    return np.take(moved, _TWICE_ROUND, axis=1).view(np.uint64)
 
 
 def derive(features: Features) -> Features:
@@ -113,15 +108,15 @@ def derive(features: Features) -> Features:
 def distances(probe: Features, references: Features, chosen: Indices) -> Floats:
     from isoquality.recognition.comparators.hamming import min_distances
 
-    tilts = (references["roll"][chosen, 0] - probe["roll"]) * (COLUMNS / 360)
     found: Floats = min_distances(
-        np.array([shifted(probe["code"]), shifted(probe["mask"])]),
+        probe["code"],
+        probe["mask"],
         probe["lags"],
         references["code"].view(np.uint32).reshape(-1, COLUMNS),
         references["mask"].view(np.uint32).reshape(-1, COLUMNS),
         references["lags"],
         chosen,
-        np.rint(np.nan_to_num(tilts) % COLUMNS).astype(np.intp),
+        (references["roll"][chosen, 0] - probe["roll"]) * (COLUMNS / 360),
         TYPICAL_BITS,
         MIN_BITS,
     )

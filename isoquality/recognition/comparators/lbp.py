@@ -7,14 +7,20 @@ from numpy.typing import NDArray
 from isoquality.imaging.geometry import Circle, Floats
 from isoquality.imaging.image import Image
 from isoquality.recognition.comparators.grids import GridKind
-from isoquality.recognition.comparators.interference import without_stripes
+from isoquality.recognition.comparators.interference import clear_cells, glints, without_stripes
 from isoquality.recognition.comparators.registry import Features
+from isoquality.recognition.comparators.straight_edges import straightness
 from isoquality.segmentation import Segmentation
-from isoquality.segmentation.rubber_sheet import Grid, pixels_at, unwrap
+from isoquality.segmentation.rubber_sheet import Grid, grid_between, labels_at, pixels_at, unwrap
 
 RADIUS = 2  # as in Raghavendra et al. (2013)
 NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))  # in a ring
 MIN_USABLE = 0.1  # of the rubber sheet
+
+# What blurred eyes share, and eyes under the same lamps or window, is not identity.
+SHARP_REDUNDANCY, BLUR_POWER = 2.0, 0.6  # the most in a sharp iris; the power of any excess
+MANY_GLINTS = 0.025  # of the sheet; above it their fringes are masked too
+WINDOW_DISCOUNT = (0.11, 0.17), (1.0, 3.0)  # straightness, and what it divides a similarity by
 
 SHEET = (32, 256)
 IRIS = GridKind("iris", (16, 128, 8), tile=(16, 16), reach=(0, 8), slack=(0, 1), wraps=True)
@@ -61,14 +67,31 @@ def local_mean(
 
 def iris_patterns(image: Image, segmentation: Segmentation) -> Features | None:
     """In each small cell of the rubber sheet, how often each bit of the pattern is set."""
-    pixels, usable = unwrap(without_stripes(image.grey, segmentation.iris), segmentation, SHEET)
+    grey = without_stripes(image.grey, segmentation.iris)
+    pixels, usable = unwrap(grey, segmentation, SHEET)
     if usable.mean() < MIN_USABLE:
         return None
+    labels = labels_at(segmentation, grid_between(segmentation.pupil, segmentation.iris, SHEET))
+    if np.count_nonzero(glints(pixels, usable, labels)) > MANY_GLINTS * usable.size:
+        usable = clear_cells(pixels, labels)
     bits = pattern_bits(local_mean(pixels[..., None], usable, 1)[..., 0]).astype(np.float32)
     clear = cv2.erode(usable.view(np.uint8), np.ones((3, 5), np.uint8)) > 0
     # Low frequencies come from lighting and lid shadows, and carry no identity.
     usual = local_mean(bits, clear, 8, down=0.5)
-    return IRIS.packed(_cell_means((bits - usual) * clear[..., None], IRIS))
+    cells = _cell_means((bits - usual) * clear[..., None], IRIS)
+    mirrored = float(np.interp(straightness(grey, segmentation), *WINDOW_DISCOUNT))
+    return IRIS.packed(
+        cells, mirrored * max(1.0, _redundancy(cells) / SHARP_REDUNDANCY) ** BLUR_POWER
+    )
+
+
+def _redundancy(cells: Floats) -> float:
+    """Cells per independent cell, by Bartlett's formula for a first-order process on each axis."""
+    power, found = float(np.vdot(cells, cells)) + 1e-9, 1.0
+    for first, second in ((cells[1:], cells[:-1]), (cells[:, 1:], cells[:, :-1])):
+        shared = min(float(np.vdot(first, second)) / power, 0.95) ** 2
+        found *= (1 + shared) / (1 - shared)
+    return found
 
 
 def periocular_patterns(image: Image, segmentation: Segmentation) -> Features | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -70,6 +71,7 @@ class Comparator:
         return arrays
 
 
+@cache
 def load_comparator(name: str) -> Comparator:
     if name not in _MODULES:
         raise SettingsError(f"unknown comparator {name!r}: choose from {', '.join(_MODULES)}")

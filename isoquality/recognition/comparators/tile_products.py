@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from isoquality.recognition.comparators.compiling import compiled
+from isoquality.recognition.comparators.compiling import compiled, inlined
 from isoquality.recognition.comparators.registry import Indices
 
 Grids = NDArray[np.int8]  # grids × rows × (columns × features)
@@ -21,7 +21,7 @@ _LANES = 32  # values in a vector; a tile is padded to a multiple of this
 _ROWS, _COLUMNS = 2, 4  # of a block of products, whose sums stay in registers
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _cut(grids: Grids, index: int, top: int, left: int, size: Pair, tiles: Tiles, to: int) -> None:
     high, wide = size
     for row in range(high):
@@ -31,7 +31,7 @@ def _cut(grids: Grids, index: int, top: int, left: int, size: Pair, tiles: Tiles
             ]
 
 
-@njit(inline="always")  # type: ignore[untyped-decorator]
+@inlined
 def _blank(count: int, length: int) -> Tiles:
     """Zeros that start at a cache line, so that no vector straddles two."""
     spare = np.zeros(count * length + _LANES, np.int16)
