@@ -26,8 +26,6 @@ _MAX_BRIGHTNESS = 90  # a reflection adds no more to a brighter iris, so the lim
 STRAIGHTNESS, _ROW_CONTRAST = (0.08, 0.115), (2.5, 1.6)
 _MIN_ROW_CELLS = 20
 _GLINT = 1.26  # times the mean of the iris
-_FRINGE, _FRINGE_CONTRAST = (5, 9), 1.5  # rows and columns about a glint, and the limit there
-_MIN_FRINGE_SHARE = 0.08  # of the iris; the fringes of one or two glints match no one
 _QUIET_SHARE = 0.2  # of the iris, which is taken to be free of reflections
 
 
@@ -72,7 +70,7 @@ def clear_cells(pixels: Floats, labels: Pixels) -> Mask:
     """The cells of a rubber sheet that are clear of occlusions, specks and halos."""
     iris = np.equal(labels, Label.IRIS.value)
     usable = around_rows(lambda wide: cv2.erode(wide, _MARGIN), iris.view(np.uint8)) > 0
-    return _without_halos(pixels, usable & ~specks(pixels, usable), labels)
+    return _without_halos(pixels, usable & ~specks(pixels, usable))
 
 
 def glints(pixels: Floats, usable: Mask, labels: Pixels) -> Mask:
@@ -81,20 +79,15 @@ def glints(pixels: Floats, usable: Mask, labels: Pixels) -> Mask:
     return np.asarray(on_iris & (pixels > _GLINT * cv2.mean(pixels, usable.view(np.uint8))[0]))
 
 
-def _without_halos(pixels: Floats, usable: Mask, labels: Pixels) -> Mask:
+def _without_halos(pixels: Floats, usable: Mask) -> Mask:
     """Remove the bright fringes of glints, and faint glare."""
     least = _HALO_BRIGHTNESS * min(cv2.mean(pixels, usable.view(np.uint8))[0], _MAX_BRIGHTNESS)
-    # Beside a glint, light that would pass for the iris's own is the glint's fringe.
-    beside = _widened(glints(pixels, usable, labels) & ~usable, *_FRINGE)
-    many = np.count_nonzero(beside & usable) > _MIN_FRINGE_SHARE * np.count_nonzero(usable)
     for _ in range(2):  # a halo raises the level that it is measured from
         if not usable.any():
             break
         detail = levelled(pixels, usable)
-        contrast, smooth = _quantile(abs(detail[usable]), 0.5), cv2.blur(detail, (3, 3))
-        halos = smooth > max(_HALO_CONTRAST * contrast, least)
-        if many:
-            halos |= beside & (smooth > _FRINGE_CONTRAST * contrast)
+        limit = max(_HALO_CONTRAST * _quantile(abs(detail[usable]), 0.5), least)
+        halos = cv2.blur(detail, (3, 3)) > limit
         if not halos.any():
             break
         usable = usable & ~_widened(halos, 3)
@@ -105,13 +98,8 @@ def reflected_edges(response: Floats, valid: Mask, brightness: float) -> Mask:
     """Cells where a filter responds far more than to an iris: the edges of a reflected scene."""
     local = _local_mean(response, valid)
     quiet = _quantile(local[valid], _QUIET_SHARE)
-    return _widened(
-        valid
-        & (
-            local > max(_EDGE_CONTRAST * quiet, _EDGE_BRIGHTNESS * min(brightness, _MAX_BRIGHTNESS))
-        ),
-        1,
-    )
+    least = _EDGE_BRIGHTNESS * min(brightness, _MAX_BRIGHTNESS)
+    return _widened(valid & (local > max(_EDGE_CONTRAST * quiet, least)), 1)
 
 
 def louder_than_row(response: Floats, valid: Mask, straightness: float) -> Mask:
@@ -133,8 +121,8 @@ def _local_mean(response: Floats, valid: Mask) -> Floats:
     return np.asarray(means[..., 0] / np.maximum(means[..., 1], 1e-3))
 
 
-def _widened(cells: Mask, rows: int, columns: int = 5) -> Mask:
-    kernel = np.ones((rows, columns), np.uint8)
+def _widened(cells: Mask, rows: int) -> Mask:
+    kernel = np.ones((rows, 5), np.uint8)
     return around_rows(lambda wide: cv2.dilate(wide, kernel), cells.view(np.uint8)) > 0
 
 

@@ -18,6 +18,8 @@ _X, _Y = np.meshgrid(*[np.linspace(-1, 1, _SIDE, dtype=np.float32)] * 2)
 _RING = np.exp(4j * np.arctan2(_Y, _X))[::2, ::2].ravel()
 _GLINT = 50  # grey levels above the pupil
 _MARGIN = np.ones((3, 3), np.uint8)
+# A large reflection crosses the pupil. If that is plain, straight edges are more likely lashes.
+_PLAIN_PUPIL, _MIN_PUPIL, _WEIGHT_IF_PLAIN = 11, 30, 0.5  # grey levels, samples and a factor
 _CAP = 0.85  # the quantile at which gradients are capped, so that one lash decides nothing
 
 
@@ -43,4 +45,7 @@ def straightness(grey: Pixels, segmentation: Segmentation) -> float:
     axes, turning = np.square(squares / energy) * (weights / weights.sum()), _RING[places]
     # Lids leave part of a ring, whose own edges would not cancel.
     own = np.vdot(turning, axes).real * (weights @ turning) / weights.sum()
-    return float(abs(axes.sum() - own))
+    dark = np.sort(levels[on_pupil > 0])
+    tail = len(dark) // 7
+    plain = len(dark) > _MIN_PUPIL and dark[-1 - tail] - dark[tail] < _PLAIN_PUPIL
+    return float(abs(axes.sum() - own)) * (_WEIGHT_IF_PLAIN if plain else 1)

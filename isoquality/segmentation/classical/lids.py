@@ -51,7 +51,7 @@ class Lids:
 
 
 def find_lids(patch: Patch, iris: Circle, pupil: Circle, *, by_rays: bool) -> Lids:
-    """Fit both lids in an inpainted patch: cubics with `by_rays`, otherwise parabolas."""
+    """Fit both lids in a patch without reflections: cubics with `by_rays`, otherwise parabolas."""
     box = Box.of(patch.red)
     x, y = offsets(iris, box)
     distance = np.sqrt(x * x + y * y) + np.float32(1e-6)
