@@ -34,7 +34,7 @@ def straightness(grey: Pixels, segmentation: Segmentation) -> float:
     if pupil.any():
         pupil &= levels < median(levels[pupil]) + _GLINT
     on_ring, on_pupil = (cv2.erode(each.view(np.uint8), _MARGIN) for each in (ring, pupil))
-    places = np.flatnonzero(on_ring | on_pupil)
+    places = np.flatnonzero(np.logical_or(on_ring, on_pupil))
     if len(places) < _SIDE:
         return 0.0
     across, down = (cv2.Scharr(pixels, -1, *axis)[::2, ::2] for axis in ((1, 0), (0, 1)))
