@@ -68,7 +68,7 @@ def cases(root: Path, thousand_labels: Path) -> Iterator[tuple[str, list[Path], 
     padding = [change.padded, change.padded_jpeg, change.recentred]
     harsh = [change.overexposed, change.dim_and_noisy, change.defocused]
     faults = [*padding, change.round_aperture, *harsh, change.burnt_out, change.tight_crop]
-    faults += [change.made_up, change.white_eyeliner, change.heavy_brow]
+    faults += [change.made_up, change.white_eyeliner, change.heavy_brow, change.corneal_glare]
     yield "MMU1, bare", paths("mmu1"), [None]
     yield "MMU1, bare", paths("mmu1")[::2], faults
     yield "Thousand, bare", paths("casia-thousand")[::24], faults
@@ -126,7 +126,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=["speed", "conditions"], default="speed")
     parser.add_argument("thousand_labels", nargs="?", type=Path)
-    parser.add_argument("--models", help="a model folder; by default the shipped models")
+    parser.add_argument("--models", help="a model folder, or open; by default the shipped models")
     options = parser.parse_args()
     use_one_thread()
     if options.part == "speed":

@@ -60,7 +60,7 @@ def recentred(grey, found, rng):
 
 
 def round_aperture(grey, found, rng):
-    """Black outside an ellipse. Training has only straight padding."""
+    """Black outside an ellipse."""
     height, width = grey.shape
     outline = (width / 2, height / 2), (1.1 * width, 1.2 * height), 0
     return grey & cv2.ellipse(np.zeros_like(grey), outline, 255, -1)
@@ -87,7 +87,7 @@ def made_up(grey, found, rng):
 
 
 def white_eyeliner(grey, found, rng):
-    """A bright line around the eye. Training has only dark ones."""
+    """A bright line around the eye."""
     line = cv2.GaussianBlur(_around_eye(grey, found, 0.08), (0, 0), found.iris.radius / 40)
     return cv2.addWeighted(grey, 1, line, 0.25, 0)
 
@@ -108,6 +108,15 @@ def heavy_brow(grey, found, rng):
     hairs = cv2.resize(rng.random((len(grey) // 3, grey.shape[1] // 14)), grey.shape[::-1])
     paint = cv2.GaussianBlur(brow, (0, 0), radius / 10) / 255 * (0.4 + 0.55 * hairs)
     return (grey * (1 - paint)).astype(np.uint8)
+
+
+def corneal_glare(grey, found, rng):
+    """A saturated spot of 0.1 to 0.7 iris radii, with its centre on or beside the iris."""
+    iris, spot = found.iris, np.zeros(grey.shape, np.uint8)
+    centre = (iris.x, iris.y) + rng.uniform(-0.9, 0.9, 2) * iris.radius
+    radius = rng.uniform(0.1, 0.7) * iris.radius
+    cv2.circle(spot, centre.astype(int).tolist(), round(radius), 255, -1)
+    return cv2.add(grey, cv2.GaussianBlur(spot, (0, 0), radius / 5))
 
 
 def drawn_glasses(grey, found, rng):

@@ -90,8 +90,8 @@ class GlassesDetectors:
         # Many things have rims and highlights. Without an eye behind them they are not glasses.
         if region.iris_is_guessed and network.eye < _MIN_EYE:
             return {name: score for name, score in scores.items() if name not in positive}
-        if region.is_close_up and "cnn" not in positive:
-            return {}  # the frame may lie outside the picture
+        if (region.is_close_up or region.is_coarse) and "cnn" not in positive:
+            return {}  # the frame may lie outside the picture, or be too fine for it
         if positive == {"cnn"}:
             # The SVMs miss plain rims, so they can cast doubt on the cnn but not outvote it.
             denials = 1 if scores["explicit"] is None else 2

@@ -17,6 +17,7 @@ _FIELD = (11.0, 8.25)  # iris radii: a whole lens, and no more of the face
 _RAGGED_BORDER = 3  # pixels of the view
 _TIGHT_CROP = 4.0, 3.0  # iris radii across and down; a frame lies outside a smaller picture
 _CLOSE_UP = 5.2, 3.9  # a frame often lies outside a picture that is smaller both ways
+_COARSE = WIDTH * HEIGHT // 4  # pixels of the image; with fewer, a thin rim is lost
 _TYPICAL_RADIUS = 46.0  # of an iris in the view of a VGA capture
 # An ellipse that holds the lids, their lashes and the crease; in iris radii.
 _EYE_HALF_WIDTH, _EYE_HALF_HEIGHT, _EYE_RISE = 2.5, 1.35, 0.15
@@ -39,6 +40,11 @@ class EyeRegion:
     @property
     def is_close_up(self) -> bool:
         return all(self._sides_under(*_CLOSE_UP))
+
+    @property
+    def is_coarse(self) -> bool:
+        height, width = self.window.shape
+        return height * width < _COARSE
 
     def _sides_under(self, across: float, down: float) -> tuple[bool, bool]:
         """Whether the width and the height are known to be under so many iris radii."""

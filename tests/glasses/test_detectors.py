@@ -24,9 +24,9 @@ from tests.eyes import rendered
 WIDE = Eye(iris=Circle(320, 210, 85), skin_level=110, sclera_level=120, iris_level=75)
 
 
-@pytest.fixture(scope="module")
-def detectors():
-    return GlassesDetectors(Models())
+@pytest.fixture(scope="module", params=[None, "open"])
+def detectors(request):
+    return GlassesDetectors(Models(request.param))
 
 
 def with_frame_and_glare(grey):
@@ -118,6 +118,25 @@ def test_a_close_up_can_show_glasses_but_not_rule_them_out(detectors):
     assert fuse(detectors.detect(*cropped(worn, 5, 3.75))).present is True
     assert fuse(detectors.detect(*cropped(bare, 5, 3.75))).present is None
     assert fuse(detectors.detect(*cropped(bare, 5, 4.5))).present is False
+
+
+def test_a_coarse_picture_can_show_glasses_but_not_rule_them_out(detectors):
+    def answer(grey, size):
+        small = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
+        return fuse(detectors.detect(small, None)).present
+
+    bare = rendered(WIDE).pixels
+    assert answer(with_frame_and_glare(bare), (120, 90)) is True
+    assert answer(bare, (120, 90)) is None
+    assert answer(bare, (160, 120)) is False
+
+
+@pytest.mark.parametrize("centre", [(320, 210), (365, 250), (265, 200)])
+def test_glare_in_the_cornea_is_not_glasses(detectors, centre):
+    eye = rendered(WIDE)
+    spot = cv2.circle(np.zeros_like(eye.pixels), centre, 28, 255, -1)
+    grey = cv2.add(eye.pixels, cv2.GaussianBlur(spot, (0, 0), 4))
+    assert not fuse(detectors.detect(grey, eye.segmentation)).present
 
 
 def test_enrolment_accepts_a_bare_eye_in_a_tight_crop():

@@ -79,7 +79,7 @@ def evaluate_glasses(
     models: Annotated[
         str | None,
         typer.Option(
-            metavar="DIR|shipped", help="Measure these models instead of cross-validating."
+            metavar="DIR|shipped|open", help="Measure these models instead of cross-validating."
         ),
     ] = None,
     folds: Annotated[int, typer.Option(metavar="N", min=2, help="Groups of people.")] = 4,

@@ -1,4 +1,4 @@
-"""Augmentations that change the framing, and add lashes, hair, glare and glasses."""
+"""Augmentations that change the framing, and add lashes and glare."""
 
 from math import cos, sin
 
@@ -7,17 +7,13 @@ import numpy as np
 from numpy.random import Generator
 
 from isoquality.glasses.region import HEIGHT, WIDTH
-from isoquality.imaging.geometry import Circle, Pixels
-from isoquality.synthetic.glasses import draw_glasses
+from isoquality.imaging.geometry import Box, Circle, Pixels
 from isoquality.training.glasses.camera import log_uniform, scaled_by
 
 # Closer than this, real glasses often leave the picture and make its label wrong.
 _ZOOM_KEEPING_GLASSES = 1.45
 _CLOSEST_ZOOM = 2.2
-_PLAIN_RIMS = 0.5  # share of the drawn glasses that are denied glare, which is the easier sign
-_MIN_VISIBLE_RIM = 400  # pixels
-_BROW_ROWS = 22  # at the top, where a sliver of frame cannot be told from a brow
-_MIN_VISIBLE_GLARE = 450
+_LARGEST_RADIUS = 100  # pixels; that of the iris in a cropped record
 _DEEPEST_LASH = 60  # grey levels; a deeper dip is a gap between two glints
 
 
@@ -27,6 +23,8 @@ def reframed(
     """Apply a random zoom, shift and rotation, giving a 320×240 view and the iris in it."""
     height, width = pixels.shape
     zoom = log_uniform(rng, *((1.2, _CLOSEST_ZOOM) if close_up else (0.85, _ZOOM_KEEPING_GLASSES)))
+    if iris:
+        zoom = min(zoom, max(1, _LARGEST_RADIUS / iris.radius))
     step = np.sqrt(height * width / (WIDTH * HEIGHT)) / zoom
     angle = rng.normal(0, 0.3 if rng.random() < 0.1 else 0.08)
     squeeze = log_uniform(rng, 0.92, 1.08)
@@ -47,30 +45,18 @@ def reframed(
 
 
 def with_distractors(pixels: Pixels, eye: Circle, rng: Generator) -> Pixels:
-    """Add features that resemble glasses: darker lashes, stray hairs and corneal glints."""
+    """Add features that resemble glasses: darker lashes, and reflections in the cornea."""
     pixels = pixels.copy()
     if rng.random() < 0.2:
         pixels = _with_darker_lines(pixels, eye, rng)
-    if rng.random() < 0.1:
-        _draw_hairs(pixels, rng)
+    if rng.random() < 0.12:
+        pixels = _with_glare_on_cornea(pixels, eye, rng)
     if rng.random() < 0.35:
         for _ in range(rng.integers(1, 4)):
             centre = rng.normal((eye.x, eye.y), 11).astype(int).tolist()
             axes = (log_uniform(rng, 1.5, 8) * rng.uniform(0.7, 1.3, 2)).astype(int).tolist()
             cv2.ellipse(pixels, centre, axes, rng.uniform(0, 180), 0, 360, (255,), -1, cv2.LINE_AA)
     return pixels
-
-
-def with_glasses(pixels: Pixels, eye: Circle, rng: Generator) -> Pixels | None:
-    """The eye behind synthetic glasses, or None if too little of them came into view."""
-    iris = Circle(eye.x, eye.y, max(eye.radius * rng.uniform(0.7, 1.1), 25))
-    plain = rng.random() < _PLAIN_RIMS
-    drawn, glare, frame = draw_glasses(pixels * np.float32(1 / 255), iris, rng, plain=plain)
-    result = np.asarray(cv2.convertScaleAbs(drawn, alpha=255), np.uint8)
-    change = cv2.absdiff(result, pixels)
-    rim = np.count_nonzero(((frame > 0.5) & (change > 14))[_BROW_ROWS:])
-    bright = np.count_nonzero((glare > 0.6) & (change > 40))
-    return result if rim > _MIN_VISIBLE_RIM or bright > _MIN_VISIBLE_GLARE else None
 
 
 def with_glare_over(pixels: Pixels, iris: Circle, rng: Generator) -> Pixels:
@@ -103,6 +89,16 @@ def with_objects(pixels: Pixels, rng: Generator) -> Pixels:
     return pixels
 
 
+def _with_glare_on_cornea(pixels: Pixels, iris: Circle, rng: Generator) -> Pixels:
+    """The sun, a lamp or a window."""
+    x, y = rng.uniform(-0.9, 0.9, 2) * iris.radius
+    spot = Circle(iris.x + x, iris.y + y, iris.radius * rng.uniform(0.1, 0.5))
+    pixels = with_glare_over(pixels, spot, rng) if rng.random() < 0.4 else pixels
+    reach = spot.squared_distances(Box.of(pixels)) / np.float32(spot.radius * 1.3) ** 2
+    bloom = cv2.convertScaleAbs(rng.uniform(60, 400) / (1 + reach ** int(rng.integers(2, 4))))
+    return np.asarray(cv2.add(pixels, bloom))
+
+
 def _with_bar(pixels: Pixels, rng: Generator) -> Pixels:
     rows = rng.uniform(0, HEIGHT) + rng.choice([0, 1]) * rng.normal(0, 20, 2)
     ends = (int(rng.uniform(-200, 60)), int(rows[0])), (int(rng.uniform(260, 520)), int(rows[1]))
@@ -122,12 +118,3 @@ def _with_darker_lines(pixels: Pixels, eye: Circle, rng: Generator) -> Pixels:
     cv2.ellipse(near, (int(eye.x / 8), int(eye.y / 8)), axes, 0, 0, 360, (1,), -1)
     strength = cv2.blur(near, (5, 5)) * rng.uniform(0.7, 3)
     return np.asarray(cv2.subtract(pixels, scaled_by(np.asarray(lines), strength)))
-
-
-def _draw_hairs(pixels: Pixels, rng: Generator) -> None:
-    along = np.linspace(0, 1, 12)[:, None]
-    root, shade = rng.uniform(0, WIDTH), float(pixels[::8, ::8].mean()) * rng.uniform(0.1, 0.7)
-    for _ in range(rng.integers(1, 12)):
-        reach, bend = rng.normal((0, 110), (45, 45)), rng.normal(0, 25, 2)
-        strand = np.array([rng.normal(root, 30), 0]) + along * reach + along**2 * bend
-        cv2.polylines(pixels, [(strand * 16).astype(np.int32)], False, (shade,), 1, cv2.LINE_AA, 4)

@@ -17,9 +17,13 @@ def through_another_camera(pixels: Pixels, rng: Generator) -> Pixels:
     if rng.random() < 0.7:
         pixels = _relit(pixels, rng)
     optics = rng.random()
-    if optics < 0.3:
+    if optics < 0.27:
         pixels = np.asarray(cv2.GaussianBlur(pixels, (0, 0), log_uniform(rng, 0.5, 2.0)))
-    elif optics < 0.6:
+    elif optics < 0.38:  # a small picture, enlarged
+        scale = rng.uniform(0.22, 0.5)
+        small = cv2.resize(cv2.blur(pixels, (3, 3)), None, fx=scale, fy=scale)
+        pixels = np.asarray(cv2.resize(small, pixels.shape[::-1]))
+    elif optics < 0.62:
         soft, amount = cv2.GaussianBlur(pixels, (0, 0), rng.uniform(0.7, 2)), rng.uniform(0.3, 1.8)
         pixels = np.asarray(cv2.addWeighted(pixels, 1 + amount, soft, -amount, 0))
     if rng.random() < 0.85:
@@ -46,10 +50,16 @@ def with_saturated_skin(pixels: Pixels, rng: Generator, *, mildly: bool) -> Pixe
 
 def with_dark_surround(pixels: Pixels, rng: Generator) -> Pixels:
     """Shadow beyond a curved outline: an eyecup, a round aperture, hair or the edge of the face."""
-    axes = np.array([WIDTH, HEIGHT]) * rng.uniform(0.95, 1.5, 2)
+    axes = np.array([WIDTH, HEIGHT]) * rng.uniform(0.9, 1.5, 2)
     centre = np.array([WIDTH, HEIGHT]) * rng.normal(0.5, rng.choice([0.02, 0.14]), 2)
     outline = centre.tolist(), axes.tolist(), rng.normal(0, 15)
-    lit = cv2.ellipse(np.full_like(pixels, rng.uniform(0, 60)), outline, (255,), -1, cv2.LINE_AA)
+    lit = cv2.ellipse(
+        np.full_like(pixels, 60 * rng.random() ** 2), outline, (255,), -1, cv2.LINE_AA
+    )
+    if rng.random() < 0.35:  # a part of the eyecup that catches some light
+        ring = (centre + rng.normal(0, 25, 2)).tolist(), (axes * rng.uniform(1.05, 1.3)).tolist(), 0
+        shade, width = rng.uniform(20, 90), int(rng.integers(2, 12))
+        lit = cv2.max(lit, cv2.ellipse(np.zeros_like(pixels), ring, (shade,), width))
     softness = int(log_uniform(rng, 1, 20))
     return np.asarray(cv2.multiply(pixels, cv2.blur(lit, (softness, softness)), scale=1 / 255))
 
@@ -99,12 +109,14 @@ def _relit(pixels: Pixels, rng: Generator) -> Pixels:
 def _exposed(pixels: Pixels, rng: Generator) -> Pixels:
     """Set a random exposure, from dim to overexposed, with hard or soft saturation."""
     skin = float(np.percentile(pixels[::8, ::8], 65)) + 1
-    level = rng.uniform(0.2, 0.8) if rng.random() < 0.5 else rng.uniform(0.7, 1.05)
+    level = rng.uniform(0.2, 0.8) if rng.random() < 0.65 else rng.uniform(0.7, 1.05)
     curve = level * (np.arange(256) / skin) ** log_uniform(rng, 0.55, 1.7)
     knee = rng.uniform(0.6, 0.99)
     shoulder = knee + (1 - knee) * np.tanh((curve - knee) / (1 - knee))
     black, white = rng.uniform(-15, 35), min(255, rng.uniform(225, 300))
     table = black + (white - black) * np.where(curve > knee, shoulder, curve)
+    if rng.random() < 0.7 and skin < 225:  # glare is far above white, and stays saturated
+        table[245:] = white
     return np.asarray(cv2.LUT(pixels, table.clip(0, 255).round().astype(np.uint8)))
 
 

@@ -1,4 +1,4 @@
-"""Labelled images → a model folder."""
+"""Labelled images, or rendered ones alone → a model folder."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -21,6 +21,7 @@ from isoquality.training.glasses.rendered import rendered_examples
 
 _MIN_STEPS, _MAX_STEPS, _STEPS_PER_IMAGE = 1500, 16000, 2
 _IMAGES_PER_RENDERED, _MAX_RENDERED = 8, 1600
+_OPEN_STEPS, _OPEN_EXAMPLES, _MIN_OPEN_EXAMPLES = 9000, 4000, 16
 
 
 @dataclass(frozen=True)
@@ -50,17 +51,31 @@ def train(
     fit([label.example(segmenter, whole_frame=whole_frames) for label in chosen], folder, training)
 
 
+def train_open(folder: Path, training: Training) -> None:
+    """Write a model for each detector from rendered pictures alone: no file or model is read."""
+    require_writable(folder)
+    steps = training.steps or _OPEN_STEPS
+    _fit([], min(max(steps, _MIN_OPEN_EXAMPLES), _OPEN_EXAMPLES), steps, folder, training)
+
+
 def fit(examples: Sequence[Example], folder: Path, training: Training) -> None:
     """Train each detector. Its result does not depend on which others are trained."""
+    steps = training.steps or min(max(_STEPS_PER_IMAGE * len(examples), _MIN_STEPS), _MAX_STEPS)
+    rendered = min(len(examples) // _IMAGES_PER_RENDERED, _MAX_RENDERED)
+    _fit(examples, rendered, steps, folder, training)
+
+
+def _fit(
+    real: Sequence[Example], rendered: int, steps: int, folder: Path, training: Training
+) -> None:
     with needs_extra("train"):
         from isoquality.training.glasses.network import train_cnn
         from isoquality.training.glasses.svms import train_bsif, train_explicit
     cnn = partial(train_cnn, start=training.start)
     trainers: dict[DetectorName, Callable[..., None]]
     trainers = {"explicit": train_explicit, "bsif": train_bsif, "cnn": cnn}
-    steps = training.steps or min(max(_STEPS_PER_IMAGE * len(examples), _MIN_STEPS), _MAX_STEPS)
-    count = min(len(examples) // _IMAGES_PER_RENDERED, _MAX_RENDERED)
-    examples = [*examples, *rendered_examples(count, np.random.default_rng(training.seed))]
+    rng = np.random.default_rng(training.seed)
+    examples = [*real, *rendered_examples(rendered, rng, training.progress)]
     for name in training.detectors:
         rng = np.random.default_rng([training.seed, DETECTORS.index(name) + 1])
         trainers[name](examples, steps, rng, folder, training.progress)

@@ -1,4 +1,4 @@
-"""Synthetic negatives of kinds that eye data sets lack."""
+"""Examples that no camera took: bare eyes, closed eyes and scenes. Glasses are drawn later."""
 
 from dataclasses import replace
 
@@ -6,35 +6,51 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from isoquality.glasses.region import HEIGHT, WIDTH, shrunk
+from isoquality._util.progress import Progress, no_progress
+from isoquality.glasses.region import HEIGHT, WIDTH
 from isoquality.imaging.geometry import Box, Circle, Pixels
 from isoquality.imaging.view import View
 from isoquality.synthetic import Rendered, random_eye, render
-from isoquality.training.glasses.examples import Example
+from isoquality.training.glasses.camera import log_uniform
+from isoquality.training.glasses.examples import RENDERED, Example
 from isoquality.training.glasses.makeup import lids_of
+from isoquality.training.glasses.scenes import bottles, no_eye, scene
 
-_SENSOR = "<rendered>"
+_RADII = 28, 62  # of the iris, from the widest field that is read to a close-up
+_MAX_SKIN_LEVEL = 215  # overexposure is added later, and cannot be undone
 
 
-def rendered_examples(count: int, rng: Generator) -> list[Example]:
-    return [_example(rng) for _ in range(count)]
+def rendered_examples(
+    count: int, rng: Generator, progress: Progress = no_progress
+) -> list[Example]:
+    return [_example(rng) for _ in progress(range(count), count, "Rendering eyes")]
 
 
 def _example(rng: Generator) -> Example:
     kind = rng.random()
-    if kind < 0.45:
-        pixels = no_eye(rng) if kind < 0.04 else scene(rng) if kind < 0.27 else _bottles(rng)
-        return Example(pixels, False, _SENSOR, eye=False)
-    eye = replace(random_eye(rng, WIDTH, HEIGHT), glasses=False)
-    if rng.random() < 0.2:
-        eye = replace(eye, iris=Circle(eye.iris.x, eye.iris.y, rng.uniform(20, 38)))
-    if kind < 0.63:
+    if kind < 0.18:
+        pixels = no_eye(rng) if kind < 0.02 else scene(rng) if kind < 0.11 else bottles(rng)
+        return Example(pixels, False, RENDERED, eye=False)
+    eye = random_eye(rng, WIDTH, HEIGHT)
+    gain = min(1, _MAX_SKIN_LEVEL / eye.skin_level)
+    eye = replace(
+        eye,
+        glasses=False,
+        iris=Circle(eye.iris.x, eye.iris.y, log_uniform(rng, *_RADII)),
+        skin_level=gain * eye.skin_level,
+        sclera_level=gain * eye.sclera_level,
+        iris_level=gain * eye.iris_level,
+        # The variations blur it again, and the view of a larger capture is sharp and clean.
+        defocus=eye.defocus / 2,
+        noise=eye.noise / 2,
+    )
+    if kind < 0.28:
         closed = render(replace(eye, upper_lid=-eye.lower_lid))
-        return Example(closed.pixels, False, _SENSOR, eye=False)
+        return Example(closed.pixels, False, RENDERED, eye=False)
     drawn = render(eye)
-    pixels = _with_kohl(drawn, rng) if kind < 0.78 else drawn.pixels
+    pixels = _with_kohl(drawn, rng) if kind < 0.35 else drawn.pixels
     lids = lids_of(drawn.segmentation, View.of_box(Box.of(pixels), WIDTH, HEIGHT))
-    return Example(pixels, False, _SENSOR, iris=eye.iris, lids=lids)
+    return Example(pixels, False, RENDERED, iris=eye.iris, lids=lids)
 
 
 def _with_kohl(drawn: Rendered, rng: Generator) -> Pixels:
@@ -43,56 +59,3 @@ def _with_kohl(drawn: Rendered, rng: Generator) -> Pixels:
     width = drawn.limbus.circle.radius * rng.uniform(0.08, 0.3)
     band = np.clip((width - outside) / rng.uniform(1, 4), 0, 1) * (1 - drawn.opening)
     return np.asarray(drawn.pixels * (1 - rng.uniform(0.6, 0.95) * band), np.uint8)
-
-
-def no_eye(rng: Generator) -> Pixels:
-    """From a blank frame, through soft blotches, to pure noise."""
-    cells = int(rng.choice([1, 2, 4, 12, 60, HEIGHT]))
-    field = rng.normal(rng.uniform(0, 255), rng.uniform(0, 70), (cells, cells))
-    large = cv2.resize(field, (WIDTH, HEIGHT), interpolation=cv2.INTER_CUBIC)
-    return large.clip(0, 255).astype(np.uint8)
-
-
-def scene(rng: Generator) -> Pixels:
-    """A scene without a person: overlapping shapes of many sizes."""
-    picture = no_eye(rng)
-    _draw_things(picture, rng)
-    for _ in range(rng.integers(0, 4)):
-        # Shrunk and repeated, the picture so far becomes foliage, a fence or a crowd.
-        factor = int(rng.choice([2, 4, 8]))
-        texture = np.tile(shrunk(picture, factor), (factor, factor))
-        where = cv2.resize(rng.random((3, 3), np.float32), (WIDTH, HEIGHT)) < rng.uniform(0.3, 0.9)
-        picture = np.where(where, texture, picture)
-        _draw_things(picture, rng)
-    return np.asarray(cv2.GaussianBlur(picture, (0, 0), np.exp(rng.uniform(-1, 0.5))))
-
-
-def _draw_things(picture: Pixels, rng: Generator) -> None:
-    count, tilt = int(np.exp(rng.uniform(1.5, 4.5))), rng.choice([0, rng.uniform(0, 180)])
-    centres = rng.uniform(0, (WIDTH, HEIGHT), (count, 2)).tolist()
-    sizes = np.exp(rng.uniform(1, 4.6, (count, 1)) + rng.normal(0, 1, (count, 2))).tolist()
-    behind = picture.copy()
-    for centre, size in zip(centres, sizes, strict=True):
-        shape, shade = (centre, size, rng.normal(tilt, 10)), (rng.uniform(-20, 280),)
-        if rng.random() < 0.5:
-            cv2.ellipse(picture, shape, shade, -1)
-        else:
-            cv2.fillConvexPoly(picture, cv2.boxPoints(shape).astype(np.int32), shade)
-    opacity = rng.uniform(0.5, 1)
-    cv2.addWeighted(picture, opacity, behind, 1 - opacity, 0, dst=picture)
-
-
-def _bottles(rng: Generator) -> Pixels:
-    """Glossy cylinders and balls, whose rims and highlights are those of a lens."""
-    picture = scene(rng) if rng.random() < 0.3 else no_eye(rng)
-    y, x = np.ogrid[:HEIGHT, :WIDTH]
-    for _ in range(rng.integers(1, 5)):
-        angle = rng.choice([0, np.pi / 2, rng.uniform(0, np.pi)])
-        at = (x - rng.uniform(0, WIDTH) + 1j * (y - rng.uniform(0, HEIGHT))) * np.exp(1j * angle)
-        across, along = at.real / rng.uniform(20, 110), at.imag / rng.uniform(50, 220)
-        level = np.hypot(across, np.abs(along) ** rng.choice([1, 4]))
-        body = rng.uniform(10, 200) * (1 - rng.uniform(-0.5, 0.9) * level.clip(0, 1) ** 6)
-        streak = np.hypot((across - rng.uniform(-0.7, 0.7)) / rng.uniform(0.04, 0.3), 2 * along)
-        surface = body + rng.uniform(0, 0.7) * picture + 400 * np.exp(-(streak.clip(0, 3) ** 2))
-        picture = np.where(level < 1, surface.clip(0, 255), picture).astype(np.uint8)
-    return np.asarray(cv2.GaussianBlur(picture, (0, 0), rng.uniform(0.6, 3)))

@@ -18,9 +18,9 @@ from isoquality.training.glasses.examples import Example, sampling_weights, vari
 
 _UNCHANGED = 0.3  # share of the views that are used as captured
 _VIEWS_PER_STEP = 5
-_MAX_BSIF_VIEWS, _BSIF_COST = 40000, 2.0
+_MAX_BSIF_VIEWS, _BSIF_COST = 16000, 2.0
 _ICA_VIEWS, _PATCHES_PER_VIEW = 500, 60
-_MAX_EXPLICIT_VIEWS, _EXPLICIT_COST = 12000, 3.0
+_MAX_EXPLICIT_VIEWS, _EXPLICIT_COST = 8000, 3.0
 _KERNEL_WIDTH = 0.6  # the RBF's gamma times the number of standardised features
 _UNSEGMENTED = 0.06  # share of the views whose iris is withheld
 _MIN_VIEWS = 64

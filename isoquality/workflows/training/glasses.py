@@ -58,7 +58,7 @@ def evaluate_glasses(
     errors: Path | None = None,
     progress: Progress = no_progress,
 ) -> GlassesEvaluation:
-    """Measure `models` (a folder or "shipped"), or else cross-validate with disjoint subjects.
+    """Measure `models` (a folder, "shipped" or "open"), or else cross-validate by subject.
 
     With `errors`, a contact sheet of the misclassified images is written to that PNG file.
     """

@@ -10,9 +10,11 @@ from isoquality.training.export import export_network
 from isoquality.training.glasses.augment import reframed
 from isoquality.training.glasses.examples import Example, sampling_weights, variation
 from isoquality.training.glasses.makeup import lids_of, with_makeup
-from isoquality.training.glasses.network import load_weights, new_network
+from isoquality.training.glasses.network import Layer, load_network, new_network
 from isoquality.training.glasses.rendered import rendered_examples
+from isoquality.training.glasses.replay import Replay
 from isoquality.training.glasses.svms import learn_filters
+from isoquality.training.glasses.wearing import Worn, shows
 from tests.eyes import rendered
 
 
@@ -59,13 +61,14 @@ def test_make_up_follows_the_lids_and_only_darkens():
     assert not darkening[:, 110:130, 150:170].any()
 
 
-def test_training_continues_from_the_function_of_the_exported_network(tmp_path):
+@pytest.mark.parametrize("layers", [[], [[Layer(16, 4, 8), Layer(32, 2), Layer(32, 1)]]])
+def test_training_continues_from_the_function_of_the_exported_network(tmp_path, layers):
     torch.manual_seed(0)
-    first, second, sample = new_network(), new_network(), torch.randn(4, 1, 240, 320)
+    first, sample = new_network(*layers), torch.randn(4, 1, 240, 320)
     for _ in range(20):
         first(sample)  # moves the normalisations' statistics from their defaults
     export_network(first, (1, 1, 240, 320), tmp_path / "first.onnx")
-    load_weights(second, tmp_path / "first.onnx", sample)
+    second = load_network(tmp_path / "first.onnx", sample)
     expected = first.eval()(sample).detach().numpy()
     for mode in (second.eval, second.train):
         assert mode()(sample).detach().numpy() == pytest.approx(expected, abs=0.02)
@@ -82,3 +85,31 @@ def test_learnt_filters_ignore_brightness_and_respond_independently():
     responses = np.tensordot(filters, np.array(windows)[:, ::3, ::3], ([1, 2], [3, 4]))
     correlations = np.corrcoef(responses.reshape(len(filters), -1)) - np.eye(len(filters))
     assert np.abs(correlations).mean() < 0.15
+
+
+@pytest.mark.parametrize(
+    ("where", "level", "kind", "expected"),
+    [
+        (np.s_[200:206], 20, "frame", True),
+        (np.s_[200:206], 98, "frame", False),  # too faint
+        (np.s_[200:206, :20], 20, "frame", False),  # too short
+        (np.s_[:6], 20, "frame", False),  # could be a brow
+        (np.s_[190:210, 40:60], 255, "glare", True),
+        (np.s_[110:130, 170:190], 255, "glare", False),  # could be in the cornea
+    ],
+)
+def test_only_glasses_that_show_make_a_wearer(where, level, kind, expected):
+    bare = np.full((240, 320), 100, np.uint8)
+    worn = Worn(bare.copy(), *np.zeros((2, 240, 320), np.float32))
+    worn.pixels[where], getattr(worn, kind)[where] = level, 1
+    assert shows(worn, bare, Circle(160, 120, 45)) is expected
+
+
+def test_examples_with_a_high_loss_are_drawn_more_often():
+    pixels = np.full((240, 320), 100, np.uint8)
+    examples = [Example(pixels, True, sensor) for sensor in ("easy", "hard")]
+    views = Replay(examples, np.random.default_rng(0))
+    for _ in range(6):
+        hard = np.array([view.sensor == "hard" for view in views.draw(32)], np.float32)
+        views.report(hard)
+    assert hard.mean() > 0.75  # half, if the loss were ignored
