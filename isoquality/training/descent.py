@@ -20,10 +20,11 @@ def descend(
     steps: int,
     name: str,
     progress: Progress,
+    peak_rate: float = _RATE,
 ) -> None:
     """Muon on the inner kernels, which converges in fewer steps than Adam; AdamW on the rest.
 
-    `next_loss` gives the network's loss on a new batch, and is run in bfloat16.
+    `next_loss` gives the network's loss on a new batch, and is run in bfloat16 if the CPU has it.
     """
     network.to(memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     kernels = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 16]
@@ -34,10 +35,11 @@ def descend(
         torch.optim.Muon(matrices, _RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
         torch.optim.AdamW(others, _RATE, betas=(0.9, 0.98), weight_decay=0.0),
     )
+    in_bfloat16 = torch.cpu._is_avx512_bf16_supported()  # emulated, it is far slower than float32
     losses = []
     for number in progress(range(steps), steps, f"Training the {name}"):
-        rate = _RATE * min((number + 1) / 60, 1.0, (1 - number / steps) / 0.8)
-        with torch.autocast("cpu", torch.bfloat16):
+        rate = peak_rate * min((number + 1) / 60, 1.0, (1 - number / steps) / 0.8)
+        with torch.autocast("cpu", torch.bfloat16, enabled=in_bfloat16):
             loss = next_loss()
         network.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]
