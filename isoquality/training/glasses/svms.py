@@ -14,9 +14,9 @@ from isoquality.glasses import bsif, explicit
 from isoquality.glasses.region import EyeRegion, region_of
 from isoquality.imaging.geometry import Circle, Floats, Pixels
 from isoquality.models import save_arrays
-from isoquality.training.glasses.examples import Example, sampling_weights, variation
+from isoquality.training.glasses.examples import RENDERED, Example, sampling_weights, variation
 
-_UNCHANGED = 0.3  # share of the views that are used as captured
+_UNCHANGED = 0.3  # share of the real views that are used as captured
 _VIEWS_PER_STEP = 5
 _MAX_BSIF_VIEWS, _BSIF_COST = 16000, 2.0
 _ICA_VIEWS, _PATCHES_PER_VIEW = 500, 60
@@ -96,7 +96,7 @@ def _regions(
     for _ in counter:
         while True:
             example = examples[np.searchsorted(cumulative, rng.random() * cumulative[-1])]
-            if rng.random() > _UNCHANGED:
+            if example.sensor == RENDERED or rng.random() > _UNCHANGED:
                 example = variation(example, rng)
             region = region_of(example.pixels, _perturbed(example.iris, rng))
             if (example.eye and not region.is_tight_crop) or rng.random() < _OUT_OF_SCOPE:
