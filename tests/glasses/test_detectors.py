@@ -43,8 +43,8 @@ def decisions(detections):
 
 
 @pytest.mark.parametrize("segmented", [True, False])
-def test_each_detector_tells_glasses_from_a_bare_eye(detectors, segmented):
-    eye = rendered(WIDE)
+def test_each_default_detector_tells_glasses_from_a_bare_eye(segmented):
+    eye, detectors = rendered(WIDE), GlassesDetectors(Models())
     found = eye.segmentation if segmented else None
     assert decisions(detectors.detect(eye.pixels, found)) == [False] * 3
     assert decisions(detectors.detect(with_frame_and_glare(eye.pixels), found)) == [True] * 3
