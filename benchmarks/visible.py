@@ -207,9 +207,23 @@ def _timed(label: str, paths: list[Path], peer_python: str | None) -> Iterable[R
         yield f"{label}, {name}", f"{spent:.0f} ms", f"{peer / spent:.1f}× iris-iqm" if peer else ""
 
 
+def matching(options: argparse.Namespace) -> Iterable[Row]:
+    """CPU time for one probe. The gallery repeats 20 templates, which costs no less."""
+    images, _ = five_of_each(options, 4)
+    found = list(map(load_segmenter(options.segmenter), images))
+    for name in LIGHT_FIELD_PAPER:
+        comparator = load_comparator(name)
+        encoded = list(map(comparator.encode, images, found))
+        stacked = comparator.stacked(encoded * 100, 100 * len(encoded))
+        for count in (60, 2000):
+            chosen = np.arange(count)
+            spent = min(timed(comparator.distances, one, stacked, chosen)[1] for one in encoded[:5])
+            yield f"{name}, {count} references", f"{spent:.1f} ms", ""
+
+
 PARTS = {
     part.__name__.replace("_", "-"): part
-    for part in (speed, no_eye, ubiris, light_field, all_in_focus)
+    for part in (speed, matching, no_eye, ubiris, light_field, all_in_focus)
 }
 
 
