@@ -20,8 +20,8 @@ _DRAWS_AN_EXAMPLE = 6
 _MAX_EXAMPLES = 100_000  # 1.8 GB
 _THRESHOLD_SHARE = 0.08  # further rendered examples, whose live eyes set the threshold
 _OWN_SHARE, _MAX_COPIES = 0.3, 40  # own examples: relative to the rendered ones, and of one eye
-# Rendered live eyes and cameras are harder than real ones, so more of them may be flagged.
-_RENDERED_FALSE_ALARMS, _OWN_FALSE_ALARMS = 0.005, 0.002
+# The shares of live eyes that may be flagged. The first leaves a margin for unknown cameras.
+_RENDERED_FALSE_ALARMS, _OWN_FALSE_ALARMS = 0.001, 0.002
 
 
 def train_lenses(
