@@ -9,8 +9,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from isoquality.imaging.geometry import Circle, Floats, Pixels
-from isoquality.segmentation.rubber_sheet import Grid, directions, pixels_at
+from isoquality.imaging.geometry import Box, Circle, Floats, Pixels, shrink
+from isoquality.segmentation.rubber_sheet import Grid, directions
 
 ROWS, COLUMNS = 64, 288
 REACH = 1.14  # iris radii
@@ -32,14 +32,27 @@ def _unit_grid() -> Grid:
 def cut_strip(grey: Pixels, iris: Circle, roll: float = 0.0) -> Floats:
     """Grey levels, with rows from the centre outwards, and the lower lid in the middle column."""
     first = round((roll - 45) / 360 * _FULL_TURN) % _FULL_TURN
-    x, y = (plane[:, first : first + COLUMNS] * float(iris.radius) for plane in _unit_grid())
-    grid = Grid(x + float(iris.x), y + float(iris.y))
-    return pixels_at(grey, grid, iris.box(REACH + 0.02), SPACING * iris.radius)
+    box = iris.box(REACH + 0.02).within(Box.of(grey))
+    if not min(box.shape):
+        return np.zeros((ROWS, COLUMNS), np.float32)
+    # As `pixels_at`, but with one pass over each map, for speed.
+    factor = max(1, min(int(SPACING * iris.radius), *box.shape))
+    window = shrink(grey[box.slices], factor).astype(np.float32)
+
+    def in_window(plane: Floats, centre: float) -> Floats:
+        unit, shift = plane[:, first : first + COLUMNS], float(centre - (factor - 1) / 2) / factor
+        return np.asarray(cv2.addWeighted(unit, float(iris.radius / factor), unit, 0, shift))
+
+    x, y = map(in_window, _unit_grid(), (iris.x - box.left, iris.y - box.top))
+    return np.asarray(cv2.remap(window, x, y, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE))
 
 
 def network_input(strip: Floats) -> Floats:
     """Log grey, which is independent of exposure, with the fine detail amplified."""
-    logs = np.asarray(cv2.log(strip + _DARK), np.float32)
-    smooth = np.asarray(cv2.blur(logs, (9, 7)), np.float32)
-    detail = np.clip(logs - smooth, -_MAX_DETAIL, _MAX_DETAIL)
-    return np.asarray(_DETAIL_GAIN * detail + (smooth - cv2.mean(smooth[_ON_THE_IRIS])[0]))
+    detail = strip + _DARK
+    cv2.log(detail, detail)
+    smooth = cv2.blur(detail, (9, 7))
+    cv2.subtract(detail, smooth, detail)
+    detail.clip(-_MAX_DETAIL, _MAX_DETAIL, out=detail)
+    level = cv2.mean(smooth[_ON_THE_IRIS])[0]
+    return np.asarray(cv2.addWeighted(detail, _DETAIL_GAIN, smooth, 1, -level, detail))
