@@ -69,7 +69,7 @@ def _varied(eye: Eye, rng: np.random.Generator) -> Eye:
     kind = rng.random()
     if rng.random() < 0.25:
         eye = in_visible_light(eye, rng)
-    if rng.random() < 0.08:
+    if rng.random() < 0.35:
         eye = replace(eye, lifelike=False)
     if kind < 0.12:  # a stare, which shows sclera above the iris and none below
         return replace(eye, upper_lid=rng.uniform(1.0, 1.5), lower_lid=rng.uniform(0.6, 1.1))
