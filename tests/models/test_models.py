@@ -1,8 +1,12 @@
+import shutil
+
 import numpy as np
 import pytest
 
+import isoquality as iq
 from isoquality.errors import ModelError
-from isoquality.models import Models, save_arrays
+from isoquality.models import OPEN_FOLDER, Models, model_files, save_arrays
+from isoquality.synthetic import Eye, render
 
 
 def test_a_folder_overrides_only_what_it_holds(tmp_path):
@@ -16,6 +20,29 @@ def test_a_folder_overrides_only_what_it_holds(tmp_path):
         6,
     )
     assert models.version != Models().version
+
+
+def test_the_open_set_takes_nothing_from_the_default_set():
+    assert model_files(OPEN_FOLDER.parent).keys() <= model_files(OPEN_FOLDER).keys()
+    assert Models("open").version != Models().version
+
+
+def test_open_names_the_shipped_set_even_beside_a_folder_of_that_name(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "open").mkdir()
+    shutil.copy(OPEN_FOLDER / "eye-roll.onnx", "open")
+    shipped, own = (iq.assess(render(Eye()).pixels, models=name) for name in ("open", "./open"))
+    assert shipped.versions.models == Models(OPEN_FOLDER).version
+    assert own.versions.models == Models(tmp_path / "open").version != shipped.versions.models
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [({}, None), ({"upper_lid": 0.1}, "usable_iris_area"), ({"roll": 180}, "roll")],
+)
+def test_the_open_set_accepts_a_good_eye_and_names_a_defect(change, code):
+    result = iq.Assessor(models="open").assess(render(Eye(**change)).pixels)
+    assert next((reason.code for reason in result.reasons), None) == code
 
 
 @pytest.mark.parametrize(

@@ -42,12 +42,15 @@ def train_roll(
     output: Path,
     own: Sequence[Path],
     public: Path | None,
-    segmenter: Segmenter,
+    segmenter: Segmenter | None,
     steps: int,
     seed: int,
     progress: Progress,
 ) -> int:
-    """Write the network into `output`, and return the number of real eyes that it saw."""
+    """Write the network into `output`, and return the number of real eyes that it saw.
+
+    Only real eyes need the `segmenter`.
+    """
     rng = np.random.default_rng(seed)
     sources = [source for source in public_sources(public) if source[1]] if public else []
     if public and not sources:
@@ -56,6 +59,7 @@ def train_roll(
         sources.append((_OWN_SHARE, list(own)))
     groups = []
     for share, paths in sources:
+        assert segmenter is not None
         found = list(real_patches(progress(paths, len(paths), "Segmenting"), segmenter))
         if not found:
             raise SettingsError(f"{paths[0]}: no clear iris in this image or the others of its set")

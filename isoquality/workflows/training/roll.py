@@ -15,13 +15,15 @@ from isoquality.errors import SettingsError
 from isoquality.imaging.image import SUFFIXES
 from isoquality.segmentation.roll import MODEL
 
+STEPS = 10000
+
 
 def train_roll(
     output: Path,
     folder: Path | None = None,
     *,
     data: Path | None = None,
-    steps: int = 10000,
+    steps: int = STEPS,
     seed: int = 0,
     segmenter: SegmenterChoice = None,
     models: ModelsChoice = None,
@@ -38,6 +40,7 @@ def train_roll(
     with needs_extra("train"):
         from isoquality.training.roll import recipe
 
-    segment = load_segmentation_stage(segmenter, models_key(models)).segmenter
+    stage = load_segmentation_stage(segmenter, models_key(models)) if own or data else None
+    segment = stage.segmenter if stage else None
     real = recipe.train_roll(output, own, data, segment, steps, seed, progress)
     return f"{output / MODEL}.onnx: trained on synthetic eyes and {real:,} real ones"
