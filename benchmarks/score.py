@@ -24,6 +24,7 @@ from isoquality.training.score.fitting import MIN_PAIRS, fit
 from isoquality.training.score.public import public_entries
 
 SETS = ("casia-thousand", "casia-interval", "casia-v1", "mmu1", "casia-twins", "upol")
+MAX_EYES = 200
 HEADER = [
     "Camera", "Mated pairs", "`score`", "`usable_iris_area`", "`score`, with copies",
     "`usable_iris_area`, with copies", "Fitted to this camera", "Oracle",
@@ -32,7 +33,7 @@ HEADER = [
 
 def tested_eyes(root, name):
     if name in ("casia-thousand", "casia-interval", "mmu1"):
-        return eyes_of(public_entries(root, name, "test"))
+        return eyes_of(public_entries(root, name, "test"))[:MAX_EYES]
     # V1 has a folder for each eye and, within it, for each visit.
     return eyes_of(
         Entry(str(path), path, path.parts[-3], "" if name == "casia-v1" else path.parts[-2])

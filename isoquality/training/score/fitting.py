@@ -60,6 +60,7 @@ _WORSE_SIDE = 1.5  # higher values let the worse sample dominate a pair's penalt
 _RIDGE = 30.0  # regularisation against steep curves, in units of pairs
 _SCALE_POINTS = 26
 _SCALE_POWER = 0.6  # gives more of the range to poor samples, among which limits are set
+_RENDERED_POWER = 0.8  # more rendered samples are poor; this gives real ones the same range
 
 
 # The comparator undoes a roll only if both estimates are right, and most others never do. Its own
@@ -74,7 +75,9 @@ class _Outcomes(NamedTuple):
     wrong: Doubles
 
 
-def fit(cameras: Sequence[Examples]) -> tuple[list[Curve], list[Curve], Curve]:
+def fit(
+    cameras: Sequence[Examples], *, rendered: bool = False
+) -> tuple[list[Curve], list[Curve], Curve]:
     """A curve for each input that varies, the ceilings, and the scale from penalty to score."""
     outcomes = _outcomes(cameras)
     measurements = [measured for camera in cameras for measured in camera.measurements]
@@ -102,7 +105,7 @@ def fit(cameras: Sequence[Examples]) -> tuple[list[Curve], list[Curve], Curve]:
         curves.append(Curve(one.name, x[:: one.better].tolist(), y[:: one.better].tolist(), usual))
     curves.append(_ROLL)
     totals = [sum(penalties(curves, m).values()) for m in measurements]
-    scale = _scale(totals)
+    scale = _scale(totals, _RENDERED_POWER if rendered else _SCALE_POWER)
     scores = np.interp(totals, scale.x, scale.y)
     ruinous = (one for one, *_ in parts if one.unusable is not None)
     return curves, [_ceiling(one, merits[one], scores) for one in ruinous], scale
@@ -177,8 +180,8 @@ def _regress(ramps: Doubles, least: list[float], outcomes: list[_Outcomes]) -> D
     return np.asarray(found.x[count:])
 
 
-def _scale(totals: list[float]) -> Curve:
+def _scale(totals: list[float], power: float) -> Curve:
     """Map total penalty to score, by the fraction of training samples that are worse."""
     scores = np.linspace(1, 0, _SCALE_POINTS)
-    x, kept = np.unique(np.quantile(totals, 1 - scores ** (1 / _SCALE_POWER)), return_index=True)
+    x, kept = np.unique(np.quantile(totals, 1 - scores ** (1 / power)), return_index=True)
     return Curve("score", x.tolist(), (100 * scores[kept]).tolist())

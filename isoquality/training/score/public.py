@@ -1,4 +1,4 @@
-"""The public sets as manifests."""
+"""The public sets as manifests, for the benchmarks."""
 
 from pathlib import Path
 
@@ -6,8 +6,7 @@ from isoquality.recognition.manifest import Entry
 from isoquality.training.public_sets import Split, images_of, person_of
 from isoquality.training.score.examples import eyes_of
 
-TRAINING_SETS = ("casia-thousand", "casia-interval")
-_MAX_EYES = 500  # of one camera, which bounds the time of a fit
+_MAX_EYES = 500  # of one camera, which bounds the time taken
 
 
 def public_entries(root: Path, name: str, split: Split) -> list[Entry]:

@@ -36,7 +36,7 @@ def train_score(
         examples = [compared(list(progress(examined, len(eyes), "Measuring")))]
     else:
         raise TableError("a score is fitted to mated pairs, but no eye is listed twice")
-    path = save_score(output, *fit(examples))
+    path = save_score(output, *fit(examples, rendered=manifest is None))
     degraded = [flag for camera in examples for flag in camera.degraded]
     return (
         f"{path}: fitted to {sum(len(camera.mates.samples) for camera in examples):,} mated pairs "
