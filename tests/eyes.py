@@ -2,10 +2,12 @@
 
 import json
 import sys
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
 
+from isoquality.imaging.geometry import Circle
 from isoquality.output.assessment.pictures import png
 from isoquality.synthetic import Eye, render
 
@@ -60,3 +62,15 @@ def filmed(picture, count, seed=0):
 
 def frames_of(person, side, count=3, **changes):
     return filmed(rendered(eye_of(person, side, **changes)).pixels, count)
+
+
+def write_people(folder, people, captures):
+    """Small captures of each person's left eye in `people/`, and their manifest."""
+    small = Eye(width=220, height=170, iris=Circle(110, 85, 58))
+    rows = ["file,subject,eye"]
+    for person, number in np.ndindex(people, captures):
+        name, lid = f"people/{person:02}-{number}.png", 0.45 + 0.1 * ((person + 2 * number) % 5)
+        save(folder / name, replace(small, identity=person, seed=number, upper_lid=lid))
+        rows.append(f"{name},{person},left")
+    (folder / "people.csv").write_text("\n".join(rows))
+    return folder / "people", folder / "people.csv"

@@ -12,7 +12,7 @@ from isoquality.packing import Packing, pack_to_file
 from isoquality.synthetic import Eye
 from tests.cli.test_glasses import write_set
 from tests.conformance.test_check import perfect, saved
-from tests.eyes import encoded, rendered, save
+from tests.eyes import encoded, rendered, save, write_people
 from tests.sensor.targets import board, captured, edge
 
 
@@ -72,6 +72,9 @@ USES = {
     "sensor targets": Use("-o out/t.pdf", "t.pdf", prints=False),
     "sensor validate": Use("in/eyes -j 1 -o out --embed-pictures", "*.json", "*.html"),
     "stream": Use(""),
+    "train adapt": Use(
+        "in/people --manifest in/people.csv --steps 1 -o out", "policy.toml *.onnx *.npz"
+    ),
     "train glasses": Use(
         "in/glasses/labels.csv --detector bsif --steps 1 -o out", "*.npz", prints=False
     ),
@@ -104,6 +107,7 @@ def write_inputs(folder):
     cv2.imwrite(str(folder / "labelled/masks/eye.png.png"), mask)
     for number in range(21):
         save(folder / f"many/{number}.png", replace(small, seed=number))
+    write_people(folder, people=10, captures=4)
     flat = np.full((200, 200), 128.0)
     charts = {"edge": edge(), "board": board(), "flat0": flat, "flat1": flat}
     for seed, (name, light) in enumerate(charts.items()):
