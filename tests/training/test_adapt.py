@@ -1,5 +1,7 @@
 import shutil
 from dataclasses import replace
+from itertools import count
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -26,6 +28,8 @@ from isoquality.training.adapt.trial import Pairs, Trial, objection
 from isoquality.training.adapt.weights import load_weights
 from isoquality.training.score import examples
 from isoquality.training.score.evaluation import discard_area, scores_of
+from isoquality.training.segmenter import fitting
+from isoquality.training.segmenter.batches import ExamplePool
 from isoquality.training.segmenter.networks import Refiner
 from tests.eyes import NARROW, encoded, eye_of, rendered, save, write_people
 
@@ -242,3 +246,13 @@ def test_unusable_folders_get_a_clear_error(cli, people, tmp_path):
     shutil.rmtree(folder)
     write_people(tmp_path, people=1, captures=44)[0].rename(folder)
     assert "too few different people" in error()
+
+
+def test_a_slow_machine_trains_for_fewer_steps(monkeypatch, caplog):
+    """Each reading of the clock is a second later, so a step takes one."""
+    monkeypatch.setattr(fitting, "time", SimpleNamespace(monotonic=count().__next__))
+    own = list(tuning.labelled([Image(rendered(NARROW).pixels)], OPEN_FOLDER))
+    networks, rng = tuning.load_networks(OPEN_FOLDER), np.random.default_rng(0)
+    with caplog.at_level("INFO", "isoquality"):
+        tuning.tune(networks, own, [ExamplePool(own, 1)], 1000, rng, no_progress, seconds=2.5)
+    assert "refiner: stopped at its time limit, after 2 steps" in caplog.text
