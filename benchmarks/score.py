@@ -2,7 +2,7 @@
 
     python -m benchmarks.score [--models DIR|open] [--jobs N]
 
-Thousand's and Interval's people are those held out from all training and tuning.
+Thousand's and Interval's people are those held out from training.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 from dataclasses import replace
 from functools import cache
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -64,6 +65,15 @@ def test_roll_lowers_the_score_unless_slight_or_unknown():
 
     assert Scorer().score(measured()) == score(0) == score(-10) > score(25) > score(90)
     assert score(-90) == score(180) <= 25
+
+
+def test_heavy_jpeg_sinks_the_score_and_mild_jpeg_does_not():
+    def score(quality):
+        drawn = render(EYE)
+        stored = cv2.imencode(".jpg", drawn.pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+        return Scorer().score(measure(cv2.imdecode(stored, 0), drawn.segmentation))
+
+    assert score(85) >= 60 and score(5) <= 25
 
 
 def test_no_iris_has_no_score():

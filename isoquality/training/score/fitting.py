@@ -66,6 +66,9 @@ _RENDERED_POWER = 0.8  # more rendered samples are poor; this gives real ones th
 # The comparator undoes a roll only if both estimates are right, and most others never do. Its own
 # errors cannot show that risk, so this curve is fixed.
 _ROLL = Curve("roll", [-45, -25, -12, 12, 25, 45], [6.0, 2.0, 0.0, 0.0, 2.0, 6.0])
+# Heavy JPEG hides noise and sharpens edges, so it flatters the other inputs. A fitted curve would
+# also blame the mild JPEG that many cameras write.
+_BLOCKINESS = Curve("blockiness", [2.0, 2.6, 3.5, 5.0], [0.0, 1.0, 5.0, 9.0])
 
 
 class _Outcomes(NamedTuple):
@@ -108,6 +111,8 @@ def fit(
     scale = _scale(totals, _RENDERED_POWER if rendered else _SCALE_POWER)
     scores = np.interp(totals, scale.x, scale.y)
     ruinous = (one for one, *_ in parts if one.unusable is not None)
+    if any(row[_BLOCKINESS.name] is not None for row in values):  # as any input, only if measured
+        curves.append(_BLOCKINESS)
     return curves, [_ceiling(one, merits[one], scores) for one in ruinous], scale
 
 
