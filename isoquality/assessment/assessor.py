@@ -65,8 +65,9 @@ class Assessor:
     segmenter : {"neural", "fast", "robust", "face"} or callable, optional
         A callable takes an `Image` and returns a `Segmentation`, or None for no iris. The default
         is "neural", or "robust" without models.
-    models : Models, path or "none", optional
-        Your own models in place of the shipped ones. "none" loads no weights.
+    models : Models, path, "open" or "none", optional
+        Your own models in place of the default ones. "open" selects those that saw no real image,
+        and "none" loads no weights.
     bit_depth : int, optional
         How many bits are used in 16-bit images that do not say.
     pixel_aspect : float, optional

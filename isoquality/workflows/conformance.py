@@ -41,7 +41,7 @@ def run_conformance(
         Where to write JUnit XML.
     segmenter : str, optional
         The segmenter for the end-to-end level, as for `Assessor`.
-    models : Models, path or "none", optional
+    models : Models, path, "open" or "none", optional
         The models for the end-to-end level, as for `Assessor`.
     jobs : int, optional
         The number of processes for the end-to-end level; by default one per core.

@@ -48,7 +48,7 @@ def check_records(
         A TOML file with the laboratory, operator, date and set-up, for that report's cover.
     segmenter : str, optional
         The segmenter for Level 3, as for `Assessor`.
-    models : Models, path or "none", optional
+    models : Models, path, "open" or "none", optional
         The models for Level 3, as for `Assessor`.
     progress : callable, optional
         Called as ``progress(items, total, label)``; it must yield the items.
