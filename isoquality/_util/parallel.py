@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing
 from functools import partial
 from itertools import chain, islice
 from typing import Any, Protocol, TypeVar
@@ -191,10 +191,13 @@ class _Processes:
         if sys.platform == "linux" and method == "fork":
             # Interrupted between two forks, the pool would never tell its first workers to end.
             before = signal.pthread_sigmask(signal.SIG_BLOCK, stop_signals())
-            try:
-                self._pool.submit(int)
-            finally:
-                signal.pthread_sigmask(signal.SIG_SETMASK, before)
+            with ExitStack() as on_failure:
+                on_failure.callback(self.close)  # a signal that waited is raised on unblocking
+                try:
+                    self._pool.submit(int)
+                finally:
+                    signal.pthread_sigmask(signal.SIG_SETMASK, before)
+                on_failure.pop_all()
 
     def count(self) -> int:
         return self._jobs
