@@ -53,6 +53,7 @@ USES = {
     "evaluate glasses": Use(
         "in/glasses/labels.csv --models shipped --errors out/e.png", private="e.png"
     ),
+    "evaluate lenses": Use("in/lenses.csv --scores out/s.csv", "s.csv"),
     "evaluate segmentation": Use("in/labelled"),
     "plan-crew": Use("fnmr --limit 0.02"),
     "policy reasons": Use(""),
@@ -78,12 +79,15 @@ USES = {
     "train glasses": Use(
         "in/glasses/labels.csv --detector bsif --steps 1 -o out", "*.npz", prints=False
     ),
+    "train lenses": Use("in/lenses.csv --steps 1 -o out", "*.onnx", prints=False),
     "train roll": Use("in/eyes --steps 1 -o out", "*.onnx", prints=False),
     "train score": Use("in/many.csv -j 1 -o out", "score.npz", prints=False),
     "train segmenter": Use("in/labelled --steps 1 -o out", "*.onnx", prints=False),
 }
 # These write no file, and run until they are stopped.
 UNTIL_STOPPED = {"serve"}
+# This one runs the other `train` commands in turn, and ends well only after an hour of training.
+COMPOSED = {"train open"}
 
 
 def command_of(name):
@@ -115,6 +119,7 @@ def write_inputs(folder):
     header = "file,subject,eye\n"
     texts = {
         "policy.toml": "extends = 'enrolment'\ndescription = 'blur ≤ 2'",
+        "lenses.csv": "file,patterned_lens\neyes/a.png,0\neyes/b.png,0\n",
         "pair.csv": header + "eyes/a.png,ann,left\neyes/b.png,ann,left\n",
         "many.csv": header + "".join(f"many/{n}.png,ann,left\n" for n in range(21)),
         "attacks.csv": "subject,species,score\n"

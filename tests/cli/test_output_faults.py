@@ -17,7 +17,14 @@ import typer
 from isoquality._util.files import locked_for_appending
 from isoquality.cli import main
 from isoquality.cli.app import app
-from tests.cli.commands import UNTIL_STOPPED, USES, command_of, standard_input, write_inputs
+from tests.cli.commands import (
+    COMPOSED,
+    UNTIL_STOPPED,
+    USES,
+    command_of,
+    standard_input,
+    write_inputs,
+)
 
 every = pytest.mark.parametrize("name", USES)
 writing = pytest.mark.parametrize("name", [name for name, use in USES.items() if use.outputs])
@@ -100,7 +107,9 @@ def test_the_table_has_every_command(cli):
         return set().union(*(names(sub, (*path, key)) for key, sub in command.commands.items()))
 
     cli("--version")  # which registers them
-    assert names(typer.main.get_command(app)) - UNTIL_STOPPED == set(map(command_of, USES))
+    assert names(typer.main.get_command(app)) - UNTIL_STOPPED - COMPOSED == set(
+        map(command_of, USES)
+    )
 
 
 @every

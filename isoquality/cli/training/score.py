@@ -32,7 +32,10 @@ def train_score(
     pixel_aspect: PixelAspectOption = None,
     jobs: JobsOption = None,
 ) -> None:
-    """Fit the quality score to your own images' mated distances, or else to rendered eyes."""
+    """Fit the quality score.
+
+    It learns from your own images' mated distances, or else from rendered eyes.
+    """
     with starting_up():
         from isoquality.assessment.assessor import Assessor
         from isoquality.output.progress import progress

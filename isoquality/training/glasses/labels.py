@@ -2,19 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from isoquality._util.tables import Row, read_rows, shorten
+from isoquality._util.tables import Row
 from isoquality.errors import ImageError, TableError
 from isoquality.glasses.region import EyeRegion, region_of
 from isoquality.imaging.image import Image, load_image
 from isoquality.segmentation.loading import Segmenter
 from isoquality.training.glasses.examples import Example
 from isoquality.training.glasses.makeup import lids_of
-
-_WORDS = {"yes": 1, "y": 1, "true": 1, "no": 0, "n": 0, "false": 0}
+from isoquality.training.labels import listed_images, yes_or_no
 
 
 @dataclass(frozen=True)
@@ -50,15 +48,15 @@ class Labelled:
 
 def read_labels(path: Path, images: Path | None = None) -> list[Labelled]:
     """Check every row before any work. Files are relative to `images`, or to the labels file."""
-    labels: dict[Path, Labelled] = {}
-    for row in read_rows(path, required=["file", "glasses"]):
-        label = _label(row, images or path.parent)
-        first = labels.setdefault(label.path.resolve(), label)
-        if first is not label:
-            raise row.error(f"{row['file']} is already in row {first.row.number}")
-    if not labels:
-        raise TableError(f"{path}: the file lists no images")
-    return list(labels.values())
+    return [
+        Labelled(
+            file,
+            yes_or_no(row, "glasses"),
+            row,
+            not row.get("open_eye") or yes_or_no(row, "open_eye"),
+        )
+        for file, row in listed_images(path, "glasses", images)
+    ]
 
 
 def require_both_classes(labels: Sequence[Labelled], which: str = "every image") -> None:
@@ -81,21 +79,3 @@ def subjects_of(labels: Sequence[Labelled]) -> list[str]:
 
 def _name(text: str) -> str:
     return " ".join(text.casefold().split())
-
-
-def _label(row: Row, folder: Path) -> Labelled:
-    glasses, path = _yes_or_no(row, "glasses"), folder / row.required("file")
-    if not os.path.isfile(path):  # noqa: PTH113  (Path.is_file raises on an overlong name)
-        raise row.error(f"no such image: {shorten(str(path), 300)}")
-    return Labelled(path, glasses, row, not row.get("open_eye") or _yes_or_no(row, "open_eye"))
-
-
-def _yes_or_no(row: Row, column: str) -> bool:
-    text = row.required(column)
-    with suppress(TableError):
-        value = _WORDS[text.lower()] if text.lower() in _WORDS else row.decimal(column)
-        if value in (0, 1):
-            return value == 1
-    raise row.error(
-        f"unknown label {shorten(text)!r} in '{column}'; use 1 or 0, yes or no, true or false"
-    )

@@ -1,22 +1,17 @@
-"""Gradient descent for either network."""
+"""Fit either network to batches of examples."""
 
-import logging
 import math
-import time
 from collections.abc import Sequence
 
 import numpy as np
 import torch
 
 from isoquality._util.progress import Progress
+from isoquality.training.descent import RATE, descend
 from isoquality.training.segmenter.batches import ExamplePool, Sampler, batch
 from isoquality.training.segmenter.networks import Locator, Refiner
 
 _BATCH = 24
-_RATE = 6e-3
-_LOG_EVERY = 250
-
-_log = logging.getLogger(__name__)
 
 
 def fit(
@@ -27,51 +22,13 @@ def fit(
     rng: np.random.Generator,
     progress: Progress,
     *,
-    peak_rate: float = _RATE,
+    peak_rate: float = RATE,
     device: str = "cpu",
     seconds: float = math.inf,
 ) -> None:
-    """Muon on the inner kernels, which converges in fewer steps than Adam; AdamW on the rest.
+    def next_loss() -> torch.Tensor:
+        arrays = batch(pools, sampler, _BATCH, rng)
+        return network.loss(*(torch.from_numpy(array).to(device) for array in arrays))
 
-    If the steps would take more than `seconds`, the same schedule runs in fewer.
-    """
-    # A processor without bfloat16 emulates it, many times slower than it does float32.
-    halved = device == "cpu" and any(
-        has for name, has in torch.cpu.get_capabilities().items() if "bf16" in name
-    )
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    kernels = [p for p in network.parameters() if p.ndim == 4 and min(p.shape[:2]) >= 16]
-    others = [p for p in network.parameters() if all(p is not kernel for kernel in kernels)]
-    # Muon takes matrices. These are views, so its updates reach the kernels.
-    matrices = [_flat(kernel.detach()) for kernel in kernels]
-    optimisers: tuple[torch.optim.Optimizer, ...] = (
-        torch.optim.Muon(matrices, _RATE, weight_decay=0.03, adjust_lr_fn="match_rms_adamw"),
-        torch.optim.AdamW(others, _RATE, betas=(0.9, 0.98), weight_decay=0.0),
-    )
-    name, losses, start = type(network).__name__.lower(), [], time.monotonic()
-    for number in progress(range(steps), steps, f"Training the {name}"):
-        if (done := max(number / steps, (time.monotonic() - start) / seconds)) >= 1:
-            _log.info("%s: stopped at its time limit, after %d steps", name, number)
-            break
-        rate = peak_rate * min((number + 1) / 60, 1.0, (1 - done) / 0.8)
-        arrays = [torch.from_numpy(a).to(device) for a in batch(pools, sampler, _BATCH, rng)]
-        with torch.autocast("cpu", torch.bfloat16, halved):
-            loss = network.loss(*arrays)
-        network.zero_grad()
-        loss.backward()  # type: ignore[no-untyped-call]
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 1.0, error_if_nonfinite=True)
-        for matrix, kernel in zip(matrices, kernels, strict=True):
-            assert kernel.grad is not None
-            matrix.grad = _flat(kernel.grad)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-        losses.append(loss.item())
-        if (number + 1) % _LOG_EVERY == 0:
-            recent = np.mean(losses[-_LOG_EVERY:])
-            _log.info("%s: step %d of %d, loss %.4f", name, number + 1, steps, recent)
-    network.cpu()
-
-
-def _flat(kernel: torch.Tensor) -> torch.Tensor:
-    return kernel.permute(0, 2, 3, 1).view(len(kernel), -1)
+    name = type(network).__name__.lower()
+    descend(network, next_loss, steps, name, progress, peak_rate, device=device, seconds=seconds)

@@ -78,5 +78,5 @@ def evaluate_lenses(
         evaluation.predict(label, assessor) for label in progress(listed, len(listed), "Assessing")
     ]
     if scores:
-        write_atomically(scores, scores_csv(predictions).encode())
+        write_atomically(scores, scores_csv(predictions).encode(), private=False)
     return evaluation.counts(predictions)
