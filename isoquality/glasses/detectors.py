@@ -16,6 +16,7 @@ _MIN_FIXED = 0.25  # how far past a fixed threshold a score must be, as no other
 # Log-odds of the cnn.
 _TIGHT_CROP_MARGIN = 2.5  # at that size, the wet margin of a lid looks like a frame
 _MIN_UNSUPPORTED = 1.25  # of glasses that neither SVM sees, for each SVM that denies them
+_SURELY_BARE = -1.6
 _MIN_EYE = 0.5
 
 
@@ -92,6 +93,8 @@ class GlassesDetectors:
             return {name: score for name, score in scores.items() if name not in positive}
         if (region.is_close_up or region.is_coarse) and "cnn" not in positive:
             return {}  # the frame may lie outside the picture, or be too fine for it
+        if positive == {"explicit", "bsif"} and network.glasses < _SURELY_BARE:
+            return {}  # to the SVMs, deep wrinkles look like rims
         if positive == {"cnn"}:
             # The SVMs miss plain rims, so they can cast doubt on the cnn but not outvote it.
             denials = 1 if scores["explicit"] is None else 2

@@ -296,3 +296,10 @@ GlassesDetectors(Models()).detect(numpy.zeros((48, 64), "uint8"), None)
 print({"numba", "scipy", "sklearn", "torch"} & sys.modules.keys())
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("identity", [3, 5, 8])
+def test_deep_wrinkles_are_not_glasses_but_glasses_over_them_are(identity):
+    wrinkled = Eye(identity=identity, lifelike=True, iris_level=110, skin_level=190, seed=4)
+    bare, worn = (assess(rendered(replace(wrinkled, glasses=on)).pixels) for on in (False, True))
+    assert not bare.glasses.present and worn.glasses.present
