@@ -29,6 +29,7 @@ from rich.table import Table  # noqa: E402
 
 import isoquality as iq  # noqa: E402
 from benchmarks.timing import command, cpu_ms  # noqa: E402
+from isoquality.assessment.detection import run_detectors  # noqa: E402
 from isoquality.metrics.measurement import measure_checked  # noqa: E402
 from isoquality.output.assessment.rows import json_line  # noqa: E402
 from isoquality.synthetic import Eye, render  # noqa: E402
@@ -88,7 +89,7 @@ def stage_times(assessor: iq.Assessor, paths: list[Path]) -> dict[str, float]:
             measured = measure_checked(image.grey, found, image.masked)
         for detector in assessor.stages.detectors:
             with stage(detector.name):
-                detector.detect(image, found)
+                run_detectors([detector], image, found, measured)
         with stage("score"):
             assessor.stages.scorer.score(measured)
     return spent
