@@ -19,6 +19,7 @@ from isoquality.recognition import Encoder
 from isoquality.recognition.manifest import read_manifest
 from isoquality.score import Curve, Scorer, save_score
 from isoquality.segmentation.neural.inputs import CROP, FRAME
+from isoquality.training import descent
 from isoquality.training.adapt import captures, recipe, tuning
 from isoquality.training.adapt.captures import Capture, gather
 from isoquality.training.adapt.proposal import propose, try_policies
@@ -28,7 +29,6 @@ from isoquality.training.adapt.trial import Pairs, Trial, objection
 from isoquality.training.adapt.weights import load_weights
 from isoquality.training.score import examples
 from isoquality.training.score.evaluation import discard_area, scores_of
-from isoquality.training.segmenter import fitting
 from isoquality.training.segmenter.batches import ExamplePool
 from isoquality.training.segmenter.networks import Refiner
 from tests.eyes import NARROW, encoded, eye_of, rendered, save, write_people
@@ -250,7 +250,7 @@ def test_unusable_folders_get_a_clear_error(cli, people, tmp_path):
 
 def test_a_slow_machine_trains_for_fewer_steps(monkeypatch, caplog):
     """Each reading of the clock is a second later, so a step takes one."""
-    monkeypatch.setattr(fitting, "time", SimpleNamespace(monotonic=count().__next__))
+    monkeypatch.setattr(descent, "time", SimpleNamespace(monotonic=count().__next__))
     own = list(tuning.labelled([Image(rendered(NARROW).pixels)], OPEN_FOLDER))
     networks, rng = tuning.load_networks(OPEN_FOLDER), np.random.default_rng(0)
     with caplog.at_level("INFO", "isoquality"):
