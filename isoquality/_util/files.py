@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from io import FileIO
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 
 from isoquality._util.locks import exclusive_lock
 from isoquality.errors import OutputError
@@ -42,6 +42,16 @@ def check_output_folder(path: Path) -> None:
         status = _status(path)
     if status and not stat.S_ISDIR(status.st_mode):
         raise OutputError(f"{path}: cannot write: this output must be a folder, not a file")
+
+
+def require_writable(folder: Path) -> None:
+    """Create `folder` and test that it is writable, before any long work starts."""
+    check_output_folder(folder)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise OutputError(f"{folder}: cannot write: {error.strerror or error}") from error
 
 
 def check_output_file(path: Path) -> None:

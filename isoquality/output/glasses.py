@@ -8,13 +8,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from isoquality._util.files import check_output_file, refuse_overwriting, write_atomically
+from isoquality._util.files import (
+    check_output_file,
+    refuse_overwriting,
+    require_writable,
+    write_atomically,
+)
 from isoquality._util.text import printable
 from isoquality.errors import OutputError
 from isoquality.imaging.geometry import Pixels
 from isoquality.output.assessment.pictures import png
 from isoquality.training.glasses.evaluation import Accuracy, Prediction, Tally
-from isoquality.training.glasses.fitting import require_writable
 
 MAX_SHOWN = 120
 _COLUMNS, _WIDTH, _HEIGHT, _LINE = 6, 320, 240, 17

@@ -1,9 +1,15 @@
-"""Smooth random fields and soft edges."""
+"""Random sizes, smooth random fields and soft edges."""
+
+from math import exp, log
 
 import cv2
 import numpy as np
 
 from isoquality.imaging.geometry import Floats, Reals
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return exp(rng.uniform(log(low), log(high)))
 
 
 def smooth_noise(rng: np.random.Generator, shape: tuple[int, ...], grain: float) -> Floats:

@@ -3,14 +3,12 @@
 `iris_texture` is enough for matching. These are for telling a live iris from a printed one.
 """
 
-from math import exp, log
-
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from isoquality.imaging.geometry import Floats, Reals
-from isoquality.synthetic.fields import bump, step
+from isoquality.synthetic.fields import bump, log_uniform, step
 
 RINGS, ANGLES = 80, 576
 _DEPTH = np.linspace(0, 1, RINGS, dtype=np.float32)[:, None]
@@ -24,20 +22,16 @@ def random_stroma(rng: Generator) -> Floats:
     outer = rng.uniform(0.1, 0.6) if rng.random() < 0.45 else rng.uniform(0.6, 1.2)
     bare = outer + (1 - outer) * bump(beyond, rng.uniform(0.2, 0.45))
     woven = _swayed(rng, _fibres(rng, beyond) * bare + _crypts(rng, beyond))
-    mottle = _strength(rng, 0.004, 0.035) * _noise(rng, rng.uniform(18, 50), 130, 330)
-    mottle += _strength(rng, 0.01, 0.07) * _noise(rng, rng.uniform(7, 16), 45, 110)
-    patches = _strength(rng, 0.01, 0.08) * _noise(rng, rng.uniform(2, 6), 8, 36)
+    mottle = log_uniform(rng, 0.004, 0.035) * _noise(rng, rng.uniform(18, 50), 130, 330)
+    mottle += log_uniform(rng, 0.01, 0.07) * _noise(rng, rng.uniform(7, 16), 45, 110)
+    patches = log_uniform(rng, 0.01, 0.08) * _noise(rng, rng.uniform(2, 6), 8, 36)
     zones = rng.uniform(0, 0.2) * bump(beyond, rng.uniform(0.03, 0.14))
     zones += rng.uniform(-0.3, 0.2) * step(-beyond, rng.uniform(0.05, 0.3))
     zones += rng.uniform(-0.45, 0.15) * _DEPTH ** rng.uniform(1, 4)
-    relief = _strength(rng, 0.15, 0.5) if rng.random() < 0.25 else rng.uniform(0.5, 1.15)
+    relief = log_uniform(rng, 0.15, 0.5) if rng.random() < 0.25 else rng.uniform(0.5, 1.15)
     pattern = relief * (woven + mottle * bare + _furrows(rng) + _spots(rng))
     pattern += patches + zones + _borders(rng)
     return np.asarray(pattern, np.float32)
-
-
-def _strength(rng: Generator, low: float, high: float) -> float:
-    return exp(rng.uniform(log(low), log(high)))
 
 
 def _noise(rng: Generator, rings: float, fewest: int, most: int) -> Floats:
@@ -50,15 +44,15 @@ def _noise(rng: Generator, rings: float, fewest: int, most: int) -> Floats:
 def _fibres(rng: Generator, beyond: Reals) -> Reals:
     fine = _noise(rng, rng.uniform(3, 12), 150, 380)
     bundles = _noise(rng, rng.uniform(3, 9), 50, 140)
-    fibres = _strength(rng, 0.008, 0.1) * fine + _strength(rng, 0.01, 0.09) * bundles
+    fibres = log_uniform(rng, 0.008, 0.1) * fine + log_uniform(rng, 0.01, 0.09) * bundles
     if rng.random() < 0.2:  # a pale iris: thin, bright fibres as far as the root
         threads = bump(_noise(rng, rng.uniform(2, 7), 90, 220), rng.uniform(0.4, 0.8))
         fibres += rng.uniform(0.1, 0.35) * (threads - 0.5) * step(beyond, 0.3)
     if rng.random() < 0.45:  # trabeculae: bright strands that branch around dark gaps
         strands = bump(_noise(rng, rng.uniform(3, 8), 40, 130), rng.uniform(0.25, 0.6))
-        fibres += _strength(rng, 0.05, 0.32) * (strands - 0.35)
+        fibres += log_uniform(rng, 0.05, 0.32) * (strands - 0.35)
     pupillary = _noise(rng, rng.uniform(3, 12), 90, 220) * step(-beyond, 0.1)
-    return fibres + _strength(rng, 0.01, 0.11) * pupillary
+    return fibres + log_uniform(rng, 0.01, 0.11) * pupillary
 
 
 def _crypts(rng: Generator, beyond: Reals) -> Reals:

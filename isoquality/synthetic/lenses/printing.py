@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from math import exp, log
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
 from isoquality.imaging.geometry import Floats, Reals
-from isoquality.synthetic.fields import smooth_noise, step
+from isoquality.synthetic.fields import log_uniform, smooth_noise, step
 from isoquality.synthetic.lenses.screens import PLATE_RADIUS, SCREENS, plate, polar_noise
 
 _FINEST, _COARSEST = 0.034, 0.075  # a screen's pitch, in radii of the print: 0.2 to 0.45 mm
@@ -79,7 +78,7 @@ def _costume(rng: Generator) -> Iterator[Ink]:
 
 
 def _pitch(rng: Generator) -> float:
-    return exp(rng.uniform(log(_FINEST), log(_COARSEST)))
+    return log_uniform(rng, _FINEST, _COARSEST)
 
 
 def _brightness(rng: Generator) -> float:

@@ -13,7 +13,7 @@ from isoquality._util.progress import Progress
 from isoquality.assessment.assessor import Assessor
 from isoquality.errors import ImageError
 from isoquality.models import Models
-from isoquality.score import Scorer
+from isoquality.score import MODEL, Scorer
 from isoquality.training.adapt import tuning
 from isoquality.training.adapt.captures import Capture
 from isoquality.training.adapt.outcome import POLICY_FILE, Outcome, ScoreTrial
@@ -148,5 +148,5 @@ def _refit_score(
     )
     found = ScoreTrial(before[0], after[0], before[1], after[1])
     if found.is_better:
-        refit(start, fitting, models)
+        shutil.copy(scratch / f"{MODEL}.npz", models)
     return found

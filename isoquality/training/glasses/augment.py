@@ -8,7 +8,8 @@ from numpy.random import Generator
 
 from isoquality.glasses.region import HEIGHT, WIDTH
 from isoquality.imaging.geometry import Box, Circle, Pixels
-from isoquality.training.glasses.camera import log_uniform, scaled_by
+from isoquality.synthetic.fields import log_uniform
+from isoquality.training.glasses.camera import scaled_by
 
 # Closer than this, real glasses often leave the picture and make its label wrong.
 _ZOOM_KEEPING_GLASSES = 1.45

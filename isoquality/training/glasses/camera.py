@@ -1,7 +1,6 @@
 """Augmentations that simulate other cameras."""
 
 from functools import cache
-from math import exp, log
 
 import cv2
 import numpy as np
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from isoquality.glasses.region import HEIGHT, WIDTH, shrunk
 from isoquality.imaging.geometry import Pixels
+from isoquality.synthetic.fields import log_uniform
 
 
 def through_another_camera(pixels: Pixels, rng: Generator) -> Pixels:
@@ -83,10 +83,6 @@ def with_padding(pixels: Pixels, rng: Generator, *, thin: bool) -> Pixels:
         text, size = str(rng.integers(10**15)), rng.uniform(0.3, 0.6)
         cv2.putText(pixels, text, origin, cv2.FONT_HERSHEY_SIMPLEX, size, (255,), 1, cv2.LINE_AA)
     return _noisy(pixels, rng) if rng.random() < 0.5 else pixels
-
-
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return exp(rng.uniform(log(low), log(high)))
 
 
 def scaled_by(pixels: Pixels, gain: NDArray[np.floating]) -> Pixels:

@@ -6,7 +6,7 @@ from numpy.random import Generator
 
 from isoquality.imaging.geometry import Circle, Pixels
 from isoquality.imaging.view import Points
-from isoquality.training.glasses.camera import log_uniform
+from isoquality.synthetic.fields import log_uniform
 from isoquality.training.glasses.paint import ALONG, band, darkened, softened, strokes, taper
 
 

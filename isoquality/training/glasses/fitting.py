@@ -4,14 +4,12 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryFile
 
 import numpy as np
 
 from isoquality._util.extras import needs_extra
-from isoquality._util.files import check_output_folder
+from isoquality._util.files import require_writable
 from isoquality._util.progress import Progress, no_progress
-from isoquality.errors import OutputError
 from isoquality.glasses import DETECTORS, DetectorName
 from isoquality.models import Network
 from isoquality.segmentation.loading import load_segmenter
@@ -79,13 +77,3 @@ def _fit(
     for name in training.detectors:
         rng = np.random.default_rng([training.seed, DETECTORS.index(name) + 1])
         trainers[name](examples, steps, rng, folder, training.progress)
-
-
-def require_writable(folder: Path) -> None:
-    """Create `folder` and test that it is writable, before any long work starts."""
-    check_output_folder(folder)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise OutputError(f"{folder}: cannot write: {error.strerror or error}") from error

@@ -18,6 +18,7 @@ from isoquality.training.descent import descend
 from isoquality.training.export import export_network
 from isoquality.training.glasses.examples import Example
 from isoquality.training.glasses.replay import Replay
+from isoquality.training.layers import convolution
 
 _BATCH = 32
 _RATE, _RATE_CONTINUING = 5e-3, 1.5e-3
@@ -43,8 +44,7 @@ def new_network(layers: Sequence[Layer] = _LAYERS) -> nn.Sequential:
     """
     network, inputs = nn.Sequential(), 1
     for outputs, stride, size in layers:
-        convolution = nn.Conv2d(inputs, outputs, size, stride, (size - stride + 1) // 2, bias=False)
-        network.extend(nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU(inplace=True)))
+        network.extend(convolution(inputs, outputs, size, stride, (size - stride + 1) // 2))
         inputs = outputs
     return network + nn.Sequential(nn.AdaptiveMaxPool2d(1), nn.Flatten(), nn.Linear(inputs, 2))
 
@@ -104,11 +104,11 @@ def load_network(path: Path, sample: torch.Tensor) -> nn.Sequential:
         layers[-1][0]
     ) > 2:
         raise refusal
-    for convolution, norm, (weight, bias) in zip(convolutions, norms, layers, strict=False):
+    for layer, norm, (weight, bias) in zip(convolutions, norms, layers, strict=False):
         # Filters of unit length, as the learning rate assumes.
         length = weight.flatten(1).norm(dim=1).clamp(min=1e-6)
-        convolution.weight.copy_(weight / length[:, None, None, None])
-        responses = convolution(sample)
+        layer.weight.copy_(weight / length[:, None, None, None])
+        responses = layer(sample)
         variance, mean = torch.var_mean(responses, dim=(0, 2, 3))
         norm.load_state_dict(
             norm.state_dict()

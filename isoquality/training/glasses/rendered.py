@@ -11,7 +11,7 @@ from isoquality.glasses.region import HEIGHT, WIDTH
 from isoquality.imaging.geometry import Box, Circle, Pixels
 from isoquality.imaging.view import View
 from isoquality.synthetic import Rendered, random_eye, render
-from isoquality.training.glasses.camera import log_uniform
+from isoquality.synthetic.fields import log_uniform
 from isoquality.training.glasses.examples import RENDERED, Example
 from isoquality.training.glasses.makeup import lids_of
 from isoquality.training.glasses.scenes import bottles, no_eye, scene

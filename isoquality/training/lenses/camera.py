@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from isoquality.imaging.geometry import Floats, Pixels, Reals
+from isoquality.synthetic.fields import log_uniform
 from isoquality.synthetic.optics import defocus, smear
-from isoquality.training.glasses.camera import log_uniform
 
 _NOISE_SIDE = 1024
 

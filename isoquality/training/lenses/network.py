@@ -10,20 +10,11 @@ from isoquality._util.progress import Progress
 from isoquality.detectors.lenses.strip import ROWS, network_input
 from isoquality.imaging.geometry import Floats, Pixels
 from isoquality.training.descent import descend
+from isoquality.training.layers import convolution
 
 BATCH = 64
 _EASY_WEIGHT = 0.08  # the chance of drawing a learned example, relative to a wrong one
 _UNSEEN = 0.02  # the share of drawn prints that are taken to leave no trace in the picture
-
-
-def _convolution(
-    inputs: int, outputs: int, size: tuple[int, int], stride: tuple[int, int], pad: int = 1
-) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, pad, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
 
 
 class LensNetwork(nn.Module):
@@ -32,12 +23,12 @@ class LensNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.sectors = nn.Sequential(
-            _convolution(1, 16, (4, 4), (2, 2)),
-            _convolution(16, 32, (3, 3), (2, 2)),
-            _convolution(32, 48, (3, 3), (2, 2)),
-            _convolution(48, 48, (3, 3), (1, 2)),
-            _convolution(48, 32, (3, 3), (1, 1)),
-            _convolution(32, 64, (ROWS // 8, 1), (1, 1), pad=0),
+            convolution(1, 16, (4, 4), (2, 2), pad=1),
+            convolution(16, 32, (3, 3), (2, 2), pad=1),
+            convolution(32, 48, (3, 3), (2, 2), pad=1),
+            convolution(48, 48, (3, 3), (1, 2), pad=1),
+            convolution(48, 32, (3, 3), (1, 1), pad=1),
+            convolution(32, 64, (ROWS // 8, 1)),
         )
         self.hidden = nn.Sequential(nn.Conv2d(64, 32, 1), nn.ReLU())
         self.logit = nn.Conv2d(32, 1, 1)

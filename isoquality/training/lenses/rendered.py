@@ -12,12 +12,11 @@ from isoquality.imaging.geometry import Box, Circle, Floats, Pixels
 from isoquality.imaging.masking import paint
 from isoquality.segmentation import Label
 from isoquality.synthetic import Glint, Rendered, random_eye, render
-from isoquality.synthetic.fields import blend, bump, smooth_noise, step
+from isoquality.synthetic.fields import blend, bump, log_uniform, smooth_noise, step
 from isoquality.synthetic.iris_stroma import random_stroma
 from isoquality.synthetic.iris_texture import iris_texture
 from isoquality.synthetic.lenses import CLEAR_STYLES, Lens, random_lens
 from isoquality.synthetic.lenses.wearing import iris_light, wear
-from isoquality.training.glasses.camera import log_uniform
 from isoquality.training.lenses.camera import Quality, photograph
 from isoquality.training.lenses.visibility import visible_prints
 

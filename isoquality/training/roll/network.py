@@ -10,6 +10,7 @@ from torch import nn
 from isoquality._util.progress import Progress
 from isoquality.segmentation.neural.inputs import standardise
 from isoquality.segmentation.roll import ANGLES, RAYS, RINGS
+from isoquality.training.layers import convolution
 from isoquality.training.roll.captures import capture
 from isoquality.training.roll.examples import Patch
 
@@ -18,16 +19,6 @@ _PEAK_RATE = 5e-3
 _LABEL_SPREAD = 2.5  # degrees
 _SECTORS = RAYS // 4
 _WRAP = 10  # columns that the unpadded convolutions consume at each end
-
-
-def _convolution(
-    inputs: int, outputs: int, size: tuple[int, int], stride: tuple[int, int] = (1, 1), pad: int = 0
-) -> nn.Sequential:
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, (pad, 0), bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
 
 
 class RollNetwork(nn.Module):
@@ -40,16 +31,16 @@ class RollNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         self.local = nn.Sequential(
-            _convolution(1, 16, (4, 4), (2, 2), pad=1),
-            _convolution(16, 24, (3, 3), (2, 2), pad=1),
-            _convolution(24, 32, (3, 3), pad=1),
-            _convolution(32, 48, (3, 3), (2, 1), pad=1),
-            _convolution(48, 64, (RINGS // 8, 1)),
-            _convolution(64, 24, (1, 1)),
+            convolution(1, 16, (4, 4), (2, 2), pad=(1, 0)),
+            convolution(16, 24, (3, 3), (2, 2), pad=(1, 0)),
+            convolution(24, 32, (3, 3), pad=(1, 0)),
+            convolution(32, 48, (3, 3), (2, 1), pad=(1, 0)),
+            convolution(48, 64, (RINGS // 8, 1)),
+            convolution(64, 24, (1, 1)),
         )
         self.whole = nn.Sequential(
-            _convolution(24, 48, (1, _SECTORS)),
-            _convolution(48, 48, (1, 1)),
+            convolution(24, 48, (1, _SECTORS)),
+            convolution(48, 48, (1, 1)),
             nn.Conv2d(48, RAYS // _SECTORS, 1),
         )
 

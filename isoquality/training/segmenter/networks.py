@@ -5,17 +5,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from isoquality.segmentation.neural.inputs import CROP_RADIUS
+from isoquality.training.layers import convolution
 
 
 def _layer(
     inputs: int, outputs: int, size: int = 3, stride: int = 1, spacing: int = 1
 ) -> nn.Module:
-    padding = spacing * (size - 1) // 2
-    return nn.Sequential(
-        nn.Conv2d(inputs, outputs, size, stride, padding, spacing, bias=False),
-        nn.BatchNorm2d(outputs),
-        nn.ReLU(inplace=True),
-    )
+    return convolution(inputs, outputs, size, stride, spacing * (size - 1) // 2, spacing)
 
 
 class _Residual(nn.Module):

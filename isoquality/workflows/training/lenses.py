@@ -3,7 +3,12 @@
 from pathlib import Path
 
 from isoquality._util.extras import needs_extra
-from isoquality._util.files import check_output_file, refuse_overwriting, write_atomically
+from isoquality._util.files import (
+    check_output_file,
+    refuse_overwriting,
+    require_writable,
+    write_atomically,
+)
 from isoquality._util.parameters import parameter
 from isoquality._util.progress import Progress, no_progress
 from isoquality.assessment.assessor import Assessor
@@ -11,7 +16,6 @@ from isoquality.assessment.loaded_models import NO_MODELS, ModelsChoice, Segment
 from isoquality.detectors.lenses import MODEL
 from isoquality.errors import SettingsError, TableError
 from isoquality.output.lenses import scores_csv
-from isoquality.training.glasses.fitting import require_writable
 from isoquality.training.lenses import STEPS, evaluation
 from isoquality.training.lenses.labels import read_labels
 from isoquality.training.lenses.own import usable_eyes

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from isoquality._util.files import require_writable
 from isoquality._util.progress import Progress, no_progress
 from isoquality.assessment.assessor import Assessor
 from isoquality.training import lenses
@@ -24,7 +25,7 @@ def train_open(
     progress: Progress = no_progress,
 ) -> None:
     """Write every model into `output`. `steps` replaces each network's own number."""
-    glasses.require_writable(output)
+    require_writable(output)
     train_segmenter(output, steps=steps or _SEGMENTER_STEPS, seed=seed, progress=progress)
     train_roll(output, steps=steps or ROLL_STEPS, seed=seed, progress=progress)
     glasses.train_open(output, glasses.Training(steps=steps, seed=seed, progress=progress))
